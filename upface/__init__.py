@@ -1,0 +1,1 @@
+"""Edit 23 measurable face-shape features to exact values."""

@@ -1,0 +1,92 @@
+"""Distils the landmark net from the PFLD nets' mean."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from upface.devices import random_stream
+from upface.distill import archives, augment, generated
+from upface.distill.teachers import PfldTeachers, start_from_ghost_one
+from upface.distill.tuning import in_proportion
+from upface.files import load_tensors, save_tensors
+from upface.fitting import fit
+from upface.networks.bundled import save_half
+from upface.networks.crops import crop_window, from_bytes
+from upface.networks.face_net import SIDE
+from upface.networks.landmarks import BOX_MARGIN, BundledLandmarker
+from upface.networks.protocols import FRAME
+from upface.statistics import raw_features
+
+HELD_OUT = 200  # the last faces of each source
+SOURCE_SHARES = {"generated": 10, "ffhq": 10, "celeba": 4}  # crops per batch
+CELEBA_FACES = 1700
+WINDOW = BundledLandmarker.window
+ALIGNED_BOX = torch.tensor([WINDOW.left + WINDOW.side / 2, WINDOW.top + WINDOW.side / 2, WINDOW.side]) / FRAME
+
+
+def boxes_around(points: Tensor) -> Tensor:
+    low, high = points.aminmax(dim=1)
+    return torch.cat([(low + high) / 2, BOX_MARGIN * (high - low).amax(1, keepdim=True)], 1)
+
+
+def _in_image(points: Tensor, boxes: Tensor) -> Tensor:
+    return (points - 0.5) * boxes[:, None, 2:] + boxes[:, None, :2]
+
+
+def _label(teachers: PfldTeachers, images: Tensor, aligned: bool) -> tuple[Tensor, Tensor]:
+    boxes = ALIGNED_BOX.expand(len(images), 3)
+    if aligned:
+        return boxes, _in_image(teachers(crop_window(images, WINDOW, SIDE)), boxes)
+    boxes = torch.tensor([0.5, 0.55, 1.0]).expand(len(images), 3)
+    points = _in_image(teachers(augment.sample_crops(images, augment.upright(boxes), SIDE), 1), boxes)
+    boxes = boxes_around(points)
+    return boxes, _in_image(teachers(augment.sample_crops(images, augment.upright(boxes), SIDE)), boxes)
+
+
+def label_faces(teacher_files: list[Path], shards: list[Path], ffhq: Path, celeba: Path, path: Path) -> None:
+    teachers = PfldTeachers(teacher_files)
+    sources = {
+        "generated": generated.load_shards(shards)[1],
+        "ffhq": archives.read_squares(ffhq, 128)[1],
+        "celeba": archives.read_squares(celeba, 128, CELEBA_FACES)[1],
+    }
+    tensors = {}
+    for name, images in sources.items():
+        labels = [_label(teachers, from_bytes(part), name != "celeba") for part in tqdm(images.split(50), name)]
+        boxes, points = (torch.cat(column) for column in zip(*labels, strict=True))
+        tensors |= {f"{name}/images": images, f"{name}/boxes": boxes, f"{name}/points": points}
+    save_tensors(path, "labelled faces", tensors)
+
+
+def train(labelled: Path, ghost_one: Path, path: Path, steps: int) -> None:
+    data, _ = load_tensors(labelled, "labelled faces")
+    spread = raw_features(data["ffhq/points"]).std(0)
+    model = BundledLandmarker()
+    start_from_ghost_one(model.net, ghost_one)
+
+    def losses(step: int) -> Iterator[dict[str, Tensor]]:
+        stream = random_stream("landmarks", step)
+        for source, count in SOURCE_SHARES.items():
+            images, boxes, points = (data[f"{source}/{column}"] for column in ("images", "boxes", "points"))
+            chosen = torch.randint(len(images) - HELD_OUT, (count,), generator=stream)
+            maps = augment.random_boxes(boxes[chosen], torch.rand(count, generator=stream) * 1.3, stream)
+            crops = augment.sample_crops(from_bytes(images[chosen]), maps, SIDE)
+            crops = augment.degrade(crops, torch.rand(count, generator=stream) * 1.3, stream)
+            error = (model.in_crops(crops) - augment.points_in_crops(points[chosen], maps)) * ALIGNED_BOX[2]
+            share = count / sum(SOURCE_SHARES.values())
+            yield {
+                "points": share * 50 * error.abs().mean(),
+                "features": share * (raw_features(error) / spread).abs().mean(),
+            }
+
+    fit(model, losses, path.parent, steps=steps, learning_rate=2e-3, rate_scale=in_proportion)
+    scores = {}
+    with torch.no_grad():
+        for source in ("generated", "ffhq"):
+            found = model(from_bytes(data[f"{source}/images"][-HELD_OUT:])) / FRAME
+            error = raw_features(found - data[f"{source}/points"][-HELD_OUT:]) / spread
+            scores[f"{source}_error_sigma"] = error.abs().mean().item()
+    save_half(model, "landmarks", path, scores)

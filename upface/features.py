@@ -1,0 +1,60 @@
+"""The 23 features of the paper's Table 1, as formulas over the 98 WFLW landmarks."""
+
+import difflib
+import re
+from typing import NamedTuple
+
+from upface.errors import UpfaceError
+
+POINTS = 98
+
+
+class Feature(NamedTuple):
+    part: str
+    formula: str  # signed coordinates; y33..50 is a sum. y grows downwards.
+    higher_means: str
+
+
+FEATURES = {
+    "eye_width": Feature("eyes", "x64 - x60 + x72 - x68", "wider eyes"),
+    "eye_distance": Feature("eyes", "x68 - x60 + x72 - x64", "eyes further apart"),
+    "eye_openness": Feature("eyes", "y66 - y62 + y74 - y70", "eyes more open"),
+    "pupil_x": Feature("eyes", "x96 + x97", "pupils to the picture's right"),
+    "pupil_y": Feature("eyes", "y96 + y97", "lower pupils"),
+    "eyebrow_height": Feature("eyebrows", "y33..50", "lower eyebrows"),
+    "eyebrow_width": Feature("eyebrows", "x37 - x33 + x46 - x42", "wider eyebrows"),
+    "eyebrow_thickness": Feature("eyebrows", "y41 - y34 + y38 - y37 + y50 - y42 + y47 - y45", "thicker eyebrows"),
+    "eyebrow_shape": Feature("eyebrows", "y33 - y35 + y37 - y35 + y42 - y44 + y46 - y44", "more arched eyebrows"),
+    "nose_width": Feature("nose", "x59 - x55", "a wider nose"),
+    "nose_length": Feature("nose", "y57 - y51", "a longer nose"),
+    "nose_pointiness": Feature("nose", "y57 - y54", "a raised tip"),
+    "mouth_height": Feature("mouth", "y76..88", "a lower mouth"),
+    "mouth_width": Feature("mouth", "x92 - x88", "a wider mouth"),
+    "mouth_openness": Feature("mouth", "y94 - y90", "a more open mouth"),
+    "mouth_shape": Feature("mouth", "y76 - y90 + y82 - y90", "corners turned down"),
+    "upper_lip_thickness": Feature("mouth", "y90 - y79", "a fuller upper lip"),
+    "lower_lip_thickness": Feature("mouth", "y85 - y94", "a fuller lower lip"),
+    "chin_length": Feature("outline", "y16", "a lower chin"),
+    "chin_width": Feature("outline", "x18 - x14", "a wider chin"),
+    "chin_shape": Feature("outline", "y14 - y16 + y18 - y16", "a flatter chin"),
+    "jaw_width": Feature("outline", "x23 - x9", "a wider jaw"),
+    "temple_width": Feature("outline", "x32 - x0", "wider temples"),
+}
+NAMES = tuple(FEATURES)
+COUNT = len(NAMES)
+
+
+def coefficients(name: str) -> list[float]:
+    """The feature's weights on (x0, y0, x1, y1, ...)."""
+    row = [0.0] * (2 * POINTS)
+    for minus, axis, first, last in re.findall(r"(- )?([xy])(\d+)(?:\.\.(\d+))?", FEATURES[name].formula):
+        for point in range(int(first), int(last or first) + 1):
+            row[2 * point + "xy".index(axis)] += -1 if minus else 1
+    return row
+
+
+def index_of(name: str) -> int:
+    if name not in FEATURES:
+        (nearest,) = difflib.get_close_matches(name.lower(), NAMES, n=1, cutoff=0)
+        raise UpfaceError(f"Unknown feature {name!r}. Did you mean {nearest}? `upface features` lists them all.")
+    return NAMES.index(name)

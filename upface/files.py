@@ -1,0 +1,76 @@
+"""Atomic writes and versioned tensor files."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import safetensors
+
+from upface.errors import UpfaceError
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+FORMAT_VERSION = 1
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` only if the block succeeds."""
+    scratch = path.with_name(f".{path.stem}.{os.getpid()}.part{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise UpfaceError(f"Cannot write {path}: {error.strerror or error}. Any earlier copy is intact.") from error
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, content: Any) -> None:
+    write_text(path, json.dumps(content, indent=2) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def save_tensors(path: Path, kind: str, tensors: Mapping[str, "Tensor"], details: Any = None) -> None:
+    """Write a safetensors file that states its kind and format version. `details` is anything JSON can hold."""
+    from safetensors.torch import save  # imports torch, which the workflow's parser does without
+
+    header = json.dumps({"kind": kind, "version": FORMAT_VERSION, "details": details})
+    packed = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    with atomic(path) as scratch:
+        scratch.write_bytes(save(packed, {"upface": header}))
+
+
+def load_tensors(path: Path, *kinds: str) -> tuple[dict[str, "Tensor"], Any]:
+    """Read the tensors and details that `save_tensors` wrote, if the file is of one of these kinds."""
+    wanted = " or ".join(kinds)
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            header = json.loads((file.metadata() or {}).get("upface", "{}"))
+            if header.get("kind") not in kinds:
+                raise UpfaceError(f"{path} is not an upface {wanted} file.")
+            if header["version"] > FORMAT_VERSION:
+                raise UpfaceError(f"{path} has format version {header['version']}: upgrade upface to open it.")
+            return {name: file.get_tensor(name) for name in file.offset_keys()}, header["details"]
+    except (OSError, safetensors.SafetensorError) as error:
+        raise UpfaceError(f"Cannot read {path} as an upface {wanted} file: {error}") from error

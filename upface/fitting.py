@@ -1,0 +1,124 @@
+"""The one training loop: Adam, a schedule, a progress bar, a loss log, resumption, and torchrun's processes."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, distributed, nn
+from tqdm import tqdm
+
+from upface.errors import UpfaceError
+from upface.files import load_tensors, save_tensors, write_text
+
+CHECKPOINT_SECONDS = 60
+WARM_UP_SHARE = 0.1
+
+Losses = Callable[[int], Iterable[dict[str, Tensor]]]
+Log = list[dict[str, float]]
+
+
+class DivergedError(UpfaceError):
+    pass
+
+
+def process() -> tuple[int, int]:
+    """This process's rank, and how many there are."""
+    return (distributed.get_rank(), distributed.get_world_size()) if distributed.is_initialized() else (0, 1)
+
+
+def one_cycle(progress: float) -> float:
+    return min(progress / WARM_UP_SHARE, (1 + math.cos(math.pi * progress)) / 2)
+
+
+def fit(
+    model: nn.Module,
+    losses: Losses,
+    folder: Path,
+    *,
+    steps: int,
+    learning_rate: float,
+    annealed: bool = True,
+    rate_scale: Callable[[str, Tensor], float] = lambda name, parameter: 1.0,
+) -> None:
+    """Minimise the sum of all that `losses(step)` yields, over parts of a batch and over processes.
+
+    `losses` must draw its randomness from the step alone; then an interrupted run ends as an unbroken one would.
+    `folder` receives losses.csv and, until training ends, the checkpoint to resume from.
+    """
+    trained = {name: parameter for name, parameter in model.named_parameters() if parameter.requires_grad}
+    groups = [{"params": [parameter], "scale": rate_scale(name, parameter)} for name, parameter in trained.items()]
+    optimizer = torch.optim.Adam(groups, betas=(0.9, 0.99 if annealed else 0.999), fused=True)
+    checkpoint = folder / "resume.safetensors"
+    log = _resume(checkpoint, model, optimizer) if checkpoint.exists() else []
+    leader = process()[0] == 0
+    saved_at = time.monotonic()
+    bar = tqdm(range(len(log), steps), folder.name, steps, initial=len(log), disable=not leader, mininterval=2)
+    for step in bar:
+        rate = learning_rate * (one_cycle((step + 0.5) / steps) if annealed else 1)
+        for group in optimizer.param_groups:
+            group["lr"] = rate * group["scale"]
+        optimizer.zero_grad()
+        terms = _backward(losses(step), list(trained.values()))
+        if not math.isfinite(sum(terms.values())):
+            raise DivergedError(f"The loss in {folder} is not finite at step {step}. Lower the learning rate.")
+        optimizer.step()
+        log.append(terms)
+        bar.set_postfix(terms, refresh=False)
+        if leader and time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+            _save(checkpoint, model, optimizer, log)
+            _write_log(folder, log)
+            saved_at = time.monotonic()
+    if leader:
+        _write_log(folder, log)
+
+
+def forget_checkpoint(folder: Path) -> None:
+    """Call once the trained weights are safely written."""
+    (folder / "resume.safetensors").unlink(missing_ok=True)
+
+
+def _backward(parts: Iterable[dict[str, Tensor]], parameters: list[nn.Parameter]) -> dict[str, float]:
+    totals: Counter[str] = Counter()
+    try:
+        for terms in parts:
+            torch.stack(list(terms.values())).sum().backward()
+            totals.update({name: term.detach() for name, term in terms.items()})
+    except torch.OutOfMemoryError as error:
+        raise UpfaceError("Out of GPU memory. Lower runtime.micro_batch and run again: training resumes.") from error
+    values = torch.stack([torch.as_tensor(total) for total in totals.values()])
+    if distributed.is_initialized():
+        for tensor in (values, *(parameter.grad for parameter in parameters)):
+            distributed.all_reduce(tensor)
+    return dict(zip(totals, values.tolist(), strict=True))
+
+
+def _save(path: Path, model: nn.Module, optimizer: torch.optim.Optimizer, log: Log) -> None:
+    tensors = {f"model/{name}": tensor for name, tensor in model.state_dict().items()}
+    for index, moments in optimizer.state_dict()["state"].items():
+        tensors |= {f"{index}/{name}": tensor for name, tensor in moments.items()}
+    save_tensors(path, "checkpoint", tensors, log)
+
+
+def _resume(path: Path, model: nn.Module, optimizer: torch.optim.Optimizer) -> Log:
+    try:
+        tensors, log = load_tensors(path, "checkpoint")
+    except UpfaceError as error:
+        raise UpfaceError(f"{error}. Delete it to train this model from the start.") from error
+    owners: dict[str, dict[str, Tensor]] = {}
+    for key, tensor in tensors.items():
+        owner, name = key.split("/")
+        owners.setdefault(owner, {})[name] = tensor
+    model.load_state_dict(owners.pop("model"))
+    state: dict[str, Any] = optimizer.state_dict()
+    optimizer.load_state_dict(state | {"state": {int(index): moments for index, moments in owners.items()}})
+    return log
+
+
+def _write_log(folder: Path, log: Log) -> None:
+    header = ",".join(["step", *(log[0] if log else [])])
+    rows = (",".join([str(step), *(f"{value:.6g}" for value in terms.values())]) for step, terms in enumerate(log))
+    write_text(folder / "losses.csv", "\n".join([header, *rows]) + "\n")

@@ -1,0 +1,1 @@
+"""Frozen generators, detectors and scorers behind small protocols."""

@@ -1,0 +1,27 @@
+"""The bundled 98-point landmark net."""
+
+from torch import Tensor, nn
+
+from upface.features import POINTS
+from upface.networks import face_net
+from upface.networks.crops import crop_window
+from upface.networks.protocols import Window
+
+BOX_MARGIN = 1.2  # a crop's side, over the longer side of the landmarks' box
+
+
+class BundledLandmarker(nn.Module):
+    window = Window(161, 311, 702)  # where that crop falls on the mean aligned face
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.net = face_net.FaceNet(2 * POINTS)
+
+    def in_crops(self, crops: Tensor) -> Tensor:
+        """Points as fractions of the crop."""
+        return self.net(crops).unflatten(1, (POINTS, 2))
+
+    def forward(self, images: Tensor) -> Tensor:
+        left, top, side = self.window
+        points = self.in_crops(crop_window(images.float().clamp(-1, 1), self.window, face_net.SIDE))
+        return points * side + points.new_tensor([left, top])
