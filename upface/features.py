@@ -1,12 +1,16 @@
 """The 23 features of the paper's Table 1, as formulas over the 98 WFLW landmarks."""
 
 import difflib
+import math
 import re
+from collections.abc import Mapping
+from numbers import Real
 from typing import NamedTuple
 
 from upface.errors import UpfaceError
 
 POINTS = 98
+MAX_SIGMAS = 10.0
 
 
 class Feature(NamedTuple):
@@ -58,3 +62,13 @@ def index_of(name: str) -> int:
         (nearest,) = difflib.get_close_matches(name.lower(), NAMES, n=1, cutoff=0)
         raise UpfaceError(f"Unknown feature {name!r}. Did you mean {nearest}? `upface features` lists them all.")
     return NAMES.index(name)
+
+
+def checked(values: Mapping[str, float]) -> dict[str, float]:
+    for name, value in values.items():
+        index_of(name)
+        if not isinstance(value, Real) or not math.isfinite(value):
+            raise UpfaceError(f"The value of {name} must be a finite number, not {value!r}.")
+        if abs(value) > MAX_SIGMAS:
+            raise UpfaceError(f"{name}={value:g} is past the limit of {MAX_SIGMAS:g}. Values are standard deviations: most faces lie within 2.")
+    return {name: float(value) for name, value in values.items()}

@@ -63,14 +63,25 @@ def save_tensors(path: Path, kind: str, tensors: Mapping[str, "Tensor"], details
 
 def load_tensors(path: Path, *kinds: str) -> tuple[dict[str, "Tensor"], Any]:
     """Read the tensors and details that `save_tensors` wrote, if the file is of one of these kinds."""
+    with _opened(path, kinds, "pt") as (file, details):
+        return {name: file.get_tensor(name) for name in file.offset_keys()}, details
+
+
+def load_details(path: Path, *kinds: str) -> Any:
+    with _opened(path, kinds, "numpy") as (_, details):
+        return details
+
+
+@contextmanager
+def _opened(path: Path, kinds: tuple[str, ...], framework: str) -> Iterator[tuple[Any, Any]]:
     wanted = " or ".join(kinds)
     try:
-        with safetensors.safe_open(path, "pt") as file:
+        with safetensors.safe_open(path, framework) as file:
             header = json.loads((file.metadata() or {}).get("upface", "{}"))
             if header.get("kind") not in kinds:
                 raise UpfaceError(f"{path} is not an upface {wanted} file.")
             if header["version"] > FORMAT_VERSION:
                 raise UpfaceError(f"{path} has format version {header['version']}: upgrade upface to open it.")
-            return {name: file.get_tensor(name) for name in file.offset_keys()}, header["details"]
-    except (OSError, safetensors.SafetensorError) as error:
+            yield file, header["details"]
+    except (OSError, json.JSONDecodeError, safetensors.SafetensorError) as error:
         raise UpfaceError(f"Cannot read {path} as an upface {wanted} file: {error}") from error

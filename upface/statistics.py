@@ -10,12 +10,22 @@ from torch import Tensor
 from upface import features
 from upface.files import load_tensors, save_tensors
 
+CENTRE = 512
 MATRIX = torch.tensor([features.coefficients(name) for name in features.NAMES])
 
 
 def raw_features(points: Tensor) -> Tensor:
     """[..., 98, 2] to [..., 23], in the points' unit. Summed elementwise: autocast and TF32 would round a product."""
     return (points.flatten(-2)[..., None, :] * MATRIX.to(points)).sum(-1)
+
+
+def save_centred_points(points: Tensor, path: Path) -> None:
+    """Stored from the frame's centre, where float16 is finest."""
+    save_tensors(path, "centred landmarks", {"points": (points - CENTRE).half()})
+
+
+def load_centred_points(path: Path) -> Tensor:
+    return load_tensors(path, "centred landmarks")[0]["points"].float() + CENTRE
 
 
 @dataclass(frozen=True)

@@ -59,3 +59,12 @@ def degrade(crops: Tensor, strength: Tensor, stream: torch.Generator) -> Tensor:
     crops = crops.lerp(crops.mean(1, keepdim=True).expand_as(crops), (0.5 * normal(1, 1, 1)).clamp(-0.5, 1))
     crops = crops * (0.2 * normal(1, 1, 1)).exp() + 0.15 * normal(1, 1, 1) + 0.05 * normal(3, 1, 1)
     return (crops + 0.02 * normal(1, side, side) + 0.06 * resize(normal(1, 6, 6), side)).clamp(-1, 1)
+
+
+def perturb(crops: Tensor, stream: torch.Generator, shift: float, damage: float, mirror: bool = True) -> Tensor:
+    """Both kinds of augmentation, for crops whose label does not move with them."""
+    strengths = torch.rand(2, len(crops), generator=stream)
+    maps = random_boxes(torch.tensor([0.5, 0.5, 1.0]).expand(len(crops), 3), strengths[0] * shift, stream)
+    if not mirror:
+        maps[:, :, 0] *= maps[:, :1, 0].sign()
+    return degrade(sample_crops(crops, maps, crops.shape[-1]), strengths[1] * damage, stream)

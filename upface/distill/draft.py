@@ -1,7 +1,7 @@
-"""Trains the draft head to show what the full render shows, to the eye and to the landmark net."""
+"""Trains the draft head to show what the full render shows: first to the eye, then to the landmark net too."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import torch
@@ -9,47 +9,76 @@ from torch import Tensor
 
 from upface.devices import random_stream
 from upface.distill import generated
+from upface.editing.meter import Meter
+from upface.files import load_tensors
 from upface.fitting import fit
 from upface.networks import draft
 from upface.networks.bundled import save_half
 from upface.networks.crops import from_bytes, resize
+from upface.networks.landmarks import BundledLandmarker
 from upface.networks.mobile_stylegan import MobileStyleGAN
-from upface.networks.protocols import FRAME, Landmarker
-from upface.statistics import FeatureStatistics
+from upface.networks.protocols import FRAME
 
 BATCH = 4
-HELD_OUT = 100
-PIXELS_ONLY_SHARE = 0.6  # the landmark net is costly, and says little about a blurred face
+HELD_OUT = list(range(-100, 0))
 
 
-def train(shards: list[Path], landmarker: Landmarker, statistics: FeatureStatistics, path: Path, steps: int) -> None:
+def _drafts(head: draft.DraftHead, latents: Tensor) -> Callable[[list[int]], Tensor]:
+    """Draws the chosen faces. The frozen trunk runs once per face."""
+    model = draft.Draft(MobileStyleGAN(), head)
+    maps, styles = [], []
+    for codes in latents.split(2):
+        _, x, later = model.head_inputs(codes)
+        maps.extend(x.permute(0, 2, 3, 1).half())
+        styles.extend(later)
+
+    def draw(chosen: list[int]) -> Tensor:
+        x, later = (torch.stack([rows[index] for index in chosen]) for rows in (maps, styles))
+        return head(x.float().permute(0, 3, 1, 2), later)
+
+    return draw
+
+
+def _pixel_loss(error: Tensor) -> Tensor:
+    left, top, side = (round(edge * draft.SIDE / FRAME) for edge in BundledLandmarker.window)
+    return 0.4 * error.abs().mean() + 0.6 * error[..., top : top + side, left : left + side].abs().mean()
+
+
+def _batch(phase: str, step: int, faces: int) -> list[int]:
+    return torch.randint(faces - len(HELD_OUT), (BATCH,), generator=random_stream("draft", phase, step)).tolist()
+
+
+def train_on_pixels(shards: list[Path], path: Path, steps: int) -> None:
     latents, images = generated.load_shards(shards)
-    model = draft.Draft(MobileStyleGAN(), draft.DraftHead())
-    inputs, styles, values, targets = [], [], [], []
-    with torch.no_grad():
-        for codes, pictures in zip(latents.split(4), images.split(4), strict=True):
-            _, x, later = model.head_inputs(codes)
-            inputs.extend(x.permute(0, 2, 3, 1).half())
-            styles.extend(later)
-            values.extend(statistics.sigmas(landmarker(from_bytes(pictures))))
-            targets.extend(resize(from_bytes(pictures), draft.SIDE))
-
-    left, top, side = (round(edge * draft.SIDE / FRAME) for edge in landmarker.window)
-    emphasis = torch.full((draft.SIDE, draft.SIDE), 0.4)
-    emphasis[top : top + side, left : left + side] = 1.6
-
-    def errors(chosen: list[int], with_features: bool) -> tuple[Tensor, Tensor]:
-        x, later, value, target = (torch.stack([rows[i] for i in chosen]) for rows in (inputs, styles, values, targets))
-        image = model.head(x.float().permute(0, 3, 1, 2), later)
-        return image - target, statistics.sigmas(landmarker(image)) - value if with_features else torch.zeros(1)
+    torch.manual_seed(0)
+    head = draft.DraftHead()
+    draw = _drafts(head, latents)
 
     def losses(step: int) -> Iterator[dict[str, Tensor]]:
-        chosen = torch.randint(len(latents) - HELD_OUT, (BATCH,), generator=random_stream("draft", step))
-        pixels, features = errors(chosen.tolist(), step >= PIXELS_ONLY_SHARE * steps)
-        yield {"pixels": (emphasis * pixels.abs()).mean(), "features": 0.1 * features.abs().mean()}
+        chosen = _batch("pixels", step, len(images))
+        yield {"pixels": _pixel_loss(draw(chosen) - resize(from_bytes(images[chosen]), draft.SIDE))}
 
-    fit(model.head, losses, path.parent, steps=steps, learning_rate=3e-3)
+    fit(head, losses, path.parent, steps=steps, learning_rate=3e-3)
+    save_half(head, "draft", path)
+
+
+def train_on_features(shards: list[Path], start: Path, meter: Meter, path: Path, steps: int) -> None:
+    latents, images = generated.load_shards(shards)
+    values = torch.cat([meter.of_images(from_bytes(part)) for part in images.split(8)])
+    head = draft.DraftHead()
+    head.load_state_dict(load_tensors(start, "draft")[0])
+    draw = _drafts(head, latents)
+
+    def errors(chosen: list[int]) -> tuple[Tensor, Tensor]:
+        drawn = draw(chosen)
+        return drawn - resize(from_bytes(images[chosen]), draft.SIDE), meter.of_images(drawn) - values[chosen]
+
+    def losses(step: int) -> Iterator[dict[str, Tensor]]:
+        pixels, features = errors(_batch("features", step, len(images)))
+        yield {"pixels": _pixel_loss(pixels), "features": 0.1 * features.abs().mean()}
+
+    fit(head, losses, path.parent, steps=steps, learning_rate=1e-3)
     with torch.no_grad():
-        pixels, features = errors(list(range(-HELD_OUT, 0)), True)
+        pixels, features = errors(HELD_OUT)
     scores = {"psnr_db": 10 * math.log10(4 / pixels.square().mean()), "error_sigma": features.abs().mean().item()}
-    save_half(model.head, "draft", path, scores)
+    save_half(head, "draft", path, scores)

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import torch
 from torch import Tensor
-from tqdm import trange
+from tqdm import tqdm, trange
 
 from upface.devices import random_stream
 from upface.files import load_tensors, save_tensors
 from upface.networks import latents
 from upface.networks.crops import resize, to_bytes
-from upface.networks.protocols import Generator
+from upface.networks.protocols import Generator, Synthesis
 
 SIDE = 256
 
@@ -27,6 +27,13 @@ def varied_latents(generator: Generator, count: int, stream: torch.Generator) ->
 def render_shard(generator: Generator, shard: int, count: int, path: Path) -> None:
     codes = varied_latents(generator, count, random_stream("distill", shard))
     images = [to_bytes(resize(generator.render(codes[index, None]), SIDE)) for index in trange(count, desc="Rendering")]
+    save_tensors(path, "generated faces", {"latents": codes, "images": torch.cat(images)})
+
+
+def draft_shard(generator: Generator, draft: Synthesis, count: int, path: Path) -> None:
+    """Many more faces at a tenth of the cost, though blurred."""
+    codes = varied_latents(generator, count, random_stream("distill", "drafts"))
+    images = [to_bytes(draft.synthesize(part)[0]) for part in tqdm(codes.split(2), "Drafting", mininterval=2)]
     save_tensors(path, "generated faces", {"latents": codes, "images": torch.cat(images)})
 
 

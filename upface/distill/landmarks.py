@@ -1,6 +1,6 @@
 """Distils the landmark net from the PFLD nets' mean."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import torch
@@ -9,14 +9,14 @@ from tqdm import tqdm
 
 from upface.devices import random_stream
 from upface.distill import archives, augment, generated
-from upface.distill.teachers import PfldTeachers, start_from_ghost_one
+from upface.distill.teachers import PfldTeachers, start_from_onnx
 from upface.distill.tuning import in_proportion
 from upface.files import load_tensors, save_tensors
 from upface.fitting import fit
 from upface.networks.bundled import save_half
 from upface.networks.crops import crop_window, from_bytes
 from upface.networks.face_net import SIDE
-from upface.networks.landmarks import BOX_MARGIN, BundledLandmarker
+from upface.networks.landmarks import BundledLandmarker, boxes_around, in_image
 from upface.networks.protocols import FRAME
 from upface.statistics import raw_features
 
@@ -27,23 +27,22 @@ WINDOW = BundledLandmarker.window
 ALIGNED_BOX = torch.tensor([WINDOW.left + WINDOW.side / 2, WINDOW.top + WINDOW.side / 2, WINDOW.side]) / FRAME
 
 
-def boxes_around(points: Tensor) -> Tensor:
-    low, high = points.aminmax(dim=1)
-    return torch.cat([(low + high) / 2, BOX_MARGIN * (high - low).amax(1, keepdim=True)], 1)
+def crop_boxes(images: Tensor, boxes: Tensor) -> Tensor:
+    return augment.sample_crops(images, augment.upright(boxes), SIDE)
 
 
-def _in_image(points: Tensor, boxes: Tensor) -> Tensor:
-    return (points - 0.5) * boxes[:, None, 2:] + boxes[:, None, :2]
+def locate(net: Callable[[Tensor], Tensor], images: Tensor) -> tuple[Tensor, Tensor]:
+    """Boxes and points, as fractions, in pictures that a face roughly fills."""
+    boxes = torch.tensor([0.5, 0.55, 1.0]).expand(len(images), 3)
+    boxes = boxes_around(in_image(net(crop_boxes(images, boxes)), boxes))
+    return boxes, in_image(net(crop_boxes(images, boxes)), boxes)
 
 
 def _label(teachers: PfldTeachers, images: Tensor, aligned: bool) -> tuple[Tensor, Tensor]:
+    if not aligned:
+        return locate(teachers, images)
     boxes = ALIGNED_BOX.expand(len(images), 3)
-    if aligned:
-        return boxes, _in_image(teachers(crop_window(images, WINDOW, SIDE)), boxes)
-    boxes = torch.tensor([0.5, 0.55, 1.0]).expand(len(images), 3)
-    points = _in_image(teachers(augment.sample_crops(images, augment.upright(boxes), SIDE), 1), boxes)
-    boxes = boxes_around(points)
-    return boxes, _in_image(teachers(augment.sample_crops(images, augment.upright(boxes), SIDE)), boxes)
+    return boxes, in_image(teachers(crop_window(images, WINDOW, SIDE)), boxes)
 
 
 def label_faces(teacher_files: list[Path], shards: list[Path], ffhq: Path, celeba: Path, path: Path) -> None:
@@ -65,7 +64,7 @@ def train(labelled: Path, ghost_one: Path, path: Path, steps: int) -> None:
     data, _ = load_tensors(labelled, "labelled faces")
     spread = raw_features(data["ffhq/points"]).std(0)
     model = BundledLandmarker()
-    start_from_ghost_one(model.net, ghost_one)
+    start_from_onnx(model.net, ghost_one, swap_colours=True)
 
     def losses(step: int) -> Iterator[dict[str, Tensor]]:
         stream = random_stream("landmarks", step)
@@ -83,6 +82,7 @@ def train(labelled: Path, ghost_one: Path, path: Path, steps: int) -> None:
             }
 
     fit(model, losses, path.parent, steps=steps, learning_rate=2e-3, rate_scale=in_proportion)
+    model.half().float()
     scores = {}
     with torch.no_grad():
         for source in ("generated", "ffhq"):

@@ -34,7 +34,7 @@ def bottleneck(inputs: int, hidden: int, outputs: int, halves: bool = False) -> 
 class FaceNet(nn.Module):
     """RGB [N, 3, 112, 112] in [-1, 1] to [N, outputs]."""
 
-    def __init__(self, outputs: int, neck: int = 16, summary: int = 128) -> None:
+    def __init__(self, outputs: int) -> None:
         super().__init__()
         stem = nn.Conv2d(3, 64, 3, 2, 1), nn.ReLU(True), nn.Conv2d(64, 64, 3, 1, 1, groups=64), nn.ReLU(True)
         self.stages = nn.ModuleList([nn.Sequential(*stem)])
@@ -43,9 +43,10 @@ class FaceNet(nn.Module):
             inputs = (widths[-1], *(width for _, width in stage))
             self.stages.append(nn.Sequential(*(bottleneck(inputs[i], *stage[i], halves=i == 0) for i in range(len(stage)))))
             widths.append(inputs[-1])
-        self.neck = nn.Sequential(bottleneck(widths[-1], 216, neck), nn.Conv2d(neck, 32, 3, 1, 1), nn.ReLU(True))
-        self.summary = nn.Linear(32 * 7 * 7, summary)
-        self.head = nn.Linear(sum(widths) + summary, outputs)
+        self.neck = nn.Sequential(bottleneck(widths[-1], 216, 16), nn.Conv2d(16, 32, 3, 1, 1), nn.ReLU(True))
+        self.summary: nn.Module = nn.Linear(32 * 7 * 7, 128)
+        self.head: nn.Module = nn.Linear(sum(widths) + 128, outputs)
+        self.widths = widths
 
     def forward(self, crops: Tensor) -> Tensor:
         x = crops.contiguous(memory_format=torch.channels_last)
@@ -54,3 +55,14 @@ class FaceNet(nn.Module):
             x = stage(x)
             pooled.append(x.mean((2, 3)))
         return self.head(torch.cat([*pooled, self.summary(self.neck(x).flatten(1)).relu()], 1))
+
+
+class AttributeNet(FaceNet):
+    """The same stages under a normalised head, which learns a new task quickly."""
+
+    def __init__(self, outputs: int, channels: int, summary: int) -> None:
+        super().__init__(outputs)
+        last, joined = self.widths[-1], sum(self.widths) + summary
+        self.neck = nn.Sequential(nn.BatchNorm2d(last), nn.Conv2d(last, channels, 1), nn.ReLU(True))
+        self.summary = nn.Sequential(nn.Linear(channels * 7 * 7, summary), nn.BatchNorm1d(summary))
+        self.head = nn.Sequential(nn.BatchNorm1d(joined), nn.Linear(joined, outputs))

@@ -1,5 +1,6 @@
 """The bundled 98-point landmark net."""
 
+import torch
 from torch import Tensor, nn
 
 from upface.features import POINTS
@@ -8,6 +9,16 @@ from upface.networks.crops import crop_window
 from upface.networks.protocols import Window
 
 BOX_MARGIN = 1.2  # a crop's side, over the longer side of the landmarks' box
+
+
+def boxes_around(points: Tensor) -> Tensor:
+    """The crops that suit the net, as (centre x, centre y, side)."""
+    low, high = points.aminmax(dim=1)
+    return torch.cat([(low + high) / 2, BOX_MARGIN * (high - low).amax(1, keepdim=True)], 1)
+
+
+def in_image(points: Tensor, boxes: Tensor) -> Tensor:
+    return (points - 0.5) * boxes[:, None, 2:] + boxes[:, None, :2]
 
 
 class BundledLandmarker(nn.Module):

@@ -1,0 +1,3 @@
+from upface.cli import main
+
+main()

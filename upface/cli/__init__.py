@@ -1,0 +1,26 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is instant."""
+
+import sys
+
+import typer
+
+from upface.cli import faces, setup
+from upface.errors import UpfaceError
+
+app = typer.Typer(
+    help="Edit 23 measurable face-shape features to exact values. Values are FFHQ standard deviations.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command("features")(setup.list_features)
+for command in (faces.render, faces.measure, faces.edit, faces.sweep, setup.app, setup.init, setup.fetch, setup.doctor):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except UpfaceError as error:
+        sys.exit(f"Error: {error}")

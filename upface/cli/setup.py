@@ -1,0 +1,97 @@
+"""The commands that set up, explain and check."""
+
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from upface import features
+from upface.cli.options import Device, EditorName, Preset
+from upface.errors import UpfaceError
+
+if TYPE_CHECKING:
+    from upface.settings import Settings
+
+TEMPLATE = Path(__file__).parents[1] / "template"
+RunPreset = Annotated[str | None, Option(help="Overrides the preset in params.yaml.", show_default=False)]
+
+
+def list_features() -> None:
+    """List the 23 features, their formulas and units."""
+    from upface import bundle
+    from upface.files import load_details
+
+    units = load_details(bundle.FOLDER / bundle.PRECISE, "precise editor")["statistics"]
+    print("Values are standard deviations from FFHQ's mean. Formulas are over the 98 WFLW landmarks, with y downwards;")
+    print("mean and sigma are in pixels of the aligned 1024 px frame, for the laptop preset.\n")
+    print(f"{'feature':21}{'mean':>8}{'sigma':>7}  {'higher means':31}formula")
+    for (name, feature), mean, std in zip(features.FEATURES.items(), units["mean"], units["std"], strict=True):
+        print(f"{name:21}{mean:8.1f}{std:7.1f}  {feature.higher_means:31}{feature.formula}")
+
+
+def app(
+    port: Annotated[int | None, Option(min=1, max=65535, help="Default: the first free one from 7860.", show_default=False)] = None,
+    browser: Annotated[bool, Option(help="Open the page.")] = True,
+    editor: EditorName = "precise",
+    preset: Preset = "laptop",
+    device: Device = "auto",
+) -> None:
+    """Open the slider app. It listens on this computer only."""
+    from upface.app import serve
+    from upface.studio import Studio
+
+    serve(Studio(preset, device, editor), port, browser)
+
+
+def init(folder: Annotated[Path, Argument(help="Where to put it.")] = Path()) -> None:
+    """Lay out the Snakemake and DVC workflow in a folder."""
+    if taken := [item.name for item in TEMPLATE.iterdir() if (folder / item.name).exists()]:
+        raise UpfaceError(f"{folder / taken[0]} exists already, so nothing was written. Choose an empty folder.")
+    try:
+        shutil.copytree(TEMPLATE, folder, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
+    except OSError as error:
+        raise UpfaceError(f"Cannot write to {folder}: {error}") from error
+    print(f"Now, in {folder}, run: snakemake --cores all results/table3.csv")
+
+
+def fetch(
+    names: Annotated[list[str] | None, Argument(help="Files of the asset table. Default: all that the preset uses.")] = None,
+    preset: RunPreset = None,
+) -> None:
+    """Download a preset's pretrained files, so that it runs offline."""
+    from upface import bundle
+
+    settings = _settings(preset)
+    assets = bundle.assets_for(settings)
+    for name in names or bundle.downloads_for(settings, *bundle.PARTS):
+        path = assets.fetch(name)
+        print(f"{name}: {path}{'' if assets.provenance(name)['verified'] else ' (unverified)'}")
+    if not names:
+        from upface.devices import pick_device
+        from upface.networks import scorers
+
+        for load in (scorers.lpips, scorers.frechet_features):  # these may come from the model hub
+            load(settings, pick_device("cpu"))
+        print(f"Preset {settings.preset} has all that it needs.")
+
+
+def doctor(preset: RunPreset = None) -> None:
+    """Check a preset's networks, and estimate how long training takes."""
+    from upface.benchmark.doctor import examine
+    from upface.devices import pick_device
+
+    settings = _settings(preset)
+    device, passed = pick_device(settings.runtime.device), True
+    print(f"Preset {settings.preset} on {device}")
+    for finding in examine(settings, device):
+        print(finding, flush=True)
+        passed &= finding.passed
+    raise typer.Exit(0 if passed else 1)
+
+
+def _settings(preset: str | None) -> "Settings":
+    from upface.configuration import working_settings
+
+    return working_settings({"preset": preset})

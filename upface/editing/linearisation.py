@@ -1,0 +1,95 @@
+"""The losses to second order, averaged over faces. Their minimum is where short trainings start.
+
+A change of the edited slots is written in whitened coordinates: one unit is one standard deviation of W.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import torch
+from torch import Tensor
+from tqdm import trange
+
+from upface import features
+from upface.devices import random_stream
+from upface.editing.meter import Meter
+from upface.files import load_tensors, save_tensors
+from upface.networks import latents
+from upface.networks.protocols import Generator, Synthesis
+
+FACES_PER_PASS = 4
+FEATURES_PER_FACE, PIXEL_PROBES, ACTIVATION_PROBES = 6, 6, 1
+
+
+def principal_axes(generator: Generator, samples: int = 20_000) -> tuple[Tensor, Tensor]:
+    """Standard deviations of W, falling, and its unit axes as rows."""
+    noise = torch.randn(samples, len(generator.mean_latent), generator=random_stream("principal axes"))
+    variances, axes = torch.linalg.eigh(generator.map(noise.to(generator.mean_latent)).double().T.cov())
+    axes = axes.T.flip(0)
+    return variances.flip(0).clamp(min=0).sqrt().float(), (axes * axes[:, :1].sign()).float()
+
+
+@dataclass(frozen=True)
+class Linearisation:
+    unwhiten: Tensor  # [width, width]
+    feature_rows: Tensor  # [R, slots * width]: the gradient of one feature on one face
+    feature_of_row: Tensor  # [R]
+    pixel_rows: Tensor  # random projections of the image's Jacobian: mean((rows @ change)^2) estimates the MSE
+    activation_rows: Tensor
+
+    def metric(self, pixel: float, activation: float, ridge: float) -> Tensor:
+        """The image losses as a quadratic form. The ridge stands for the directions that no probe met."""
+        form = torch.eye(self.pixel_rows.shape[1], device=self.unwhiten.device) * ridge
+        for weight, rows in ((pixel, self.pixel_rows), (activation, self.activation_rows)):
+            form.addmm_(rows.T, rows, alpha=weight / len(rows))
+        return form
+
+    def to_latents(self, changes: Tensor) -> Tensor:
+        return changes.unflatten(-1, (-1, len(self.unwhiten))) @ self.unwhiten
+
+    def best_directions(self, metric: Tensor, weights: Tensor) -> Tensor:
+        """Per feature j, the change that minimises metric + sum_i weights[j, i] (change of i - [i = j])^2."""
+        spread = torch.cholesky_solve(self.feature_rows.T, torch.linalg.cholesky(metric))
+        gram = (self.feature_rows @ spread).double()
+        faces = self.feature_of_row.bincount(minlength=features.COUNT)
+        directions = []
+        for feature, row_weights in enumerate((weights / faces)[:, self.feature_of_row].double()):
+            system = row_weights[:, None] * gram + torch.eye(len(gram), device=gram.device)
+            directions.append(spread @ torch.linalg.solve(system, row_weights * (self.feature_of_row == feature)).float())
+        return self.to_latents(torch.stack(directions))
+
+    def save(self, path: Path) -> None:
+        save_tensors(path, "linearisation", vars(self))
+
+    @classmethod
+    def load(cls, path: Path, device: torch.device) -> Self:
+        return cls(**{name: tensor.to(device) for name, tensor in load_tensors(path, "linearisation")[0].items()})
+
+
+def linearise(meter: Meter, synthesis: Synthesis, slots: int, faces: int, seed: int, truncation: float) -> Linearisation:
+    deviations, axes = principal_axes(meter.generator)
+    unwhiten = deviations[:, None] * axes
+    feature_rows, pixel_rows, activation_rows, asked = [], [], [], []
+    for batch in trange(-(-faces // FACES_PER_PASS), desc="Linearising", mininterval=2):
+        stream = random_stream("linearisation", seed, batch)
+        codes = latents.sample(meter.generator, FACES_PER_PASS, stream, truncation).requires_grad_()
+        look = meter.look(synthesis, codes)
+        first = batch * FACES_PER_PASS * FEATURES_PER_FACE
+        for turn in torch.arange(first, first + FACES_PER_PASS * FEATURES_PER_FACE).view(-1, FACES_PER_PASS):
+            asked.append((turn % features.COUNT).to(meter.device))
+            feature_rows.append(_gradient(look.values.gather(1, asked[-1][:, None]), codes, slots, unwhiten))
+        for _ in range(PIXEL_PROBES):
+            pixel_rows.append(_gradient(_probe(look.images, stream), codes, slots, unwhiten))
+        for _ in range(ACTIVATION_PROBES):
+            activation_rows.append(_gradient(_probe(look.activations, stream), codes, slots, unwhiten))
+    return Linearisation(unwhiten, *(torch.cat(rows) for rows in (feature_rows, asked, pixel_rows, activation_rows)))
+
+
+def _probe(outputs: Tensor, stream: torch.Generator) -> Tensor:
+    return outputs * torch.randn(outputs.shape[1:], generator=stream).to(outputs) / outputs[0].numel() ** 0.5
+
+
+def _gradient(outputs: Tensor, codes: Tensor, slots: int, unwhiten: Tensor) -> Tensor:
+    (gradient,) = torch.autograd.grad(outputs.sum(), codes, retain_graph=True)
+    return (gradient[:, :slots] @ unwhiten.T).flatten(1)

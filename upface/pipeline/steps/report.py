@@ -1,0 +1,23 @@
+"""One self-contained page: what the paper claims, what this run measured, and whether the claim held."""
+
+import base64
+import mimetypes
+
+import jinja2
+import torch
+
+from upface.benchmark.results import Results
+from upface.files import write_text
+from upface.pipeline.plan import REPORT_TEMPLATE, Plan, Run
+
+
+def run(plan: Plan, device: torch.device) -> Run:
+    results = Results()
+
+    def embedded(name: str) -> str:
+        return f"data:{mimetypes.guess_type(name)[0]};base64,{base64.b64encode(results.figure(name).read_bytes()).decode()}"
+
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    page = environment.from_string(REPORT_TEMPLATE.read_text(encoding="utf-8")).render(results=results, embedded=embedded)
+    write_text(plan.report / "report.html", page)
+    return plan.report

@@ -1,0 +1,42 @@
+# Each preset lists what it changes in its base. The values of `laptop` are the defaults in settings.py.
+laptop: {}
+
+smoke:
+  base: laptop
+  training: {steps: 3, batch: 2, edits_per_source: 2, start_faces: 8, edited_resolution: 16}
+  precise: {steps: 3, batch: 2, start_faces: 8}
+  evaluation: {faces: 2, single_faces: 2, shards: 1, lpips_side: 64}
+  smile: {faces: 2, calibration_faces: 2, direction_faces: 24, strengths: [2.0]}
+  figures: {inversion_steps: 2, brief: true}
+
+paper_fast:
+  base: laptop
+  parts: &paper_parts
+    generator: stylegan2
+    landmarks: spiga
+    statistics: generated
+    lpips: alex
+    frechet: inception
+    identity: arcface
+    smile: farl
+    inversion: e4e
+    precise: trained
+  training: {steps: 3000, batch: 16, start_faces: 1000}
+  precise: {steps: 10000, batch: 16, start_faces: 1000}
+  evaluation: {faces: 1000, single_faces: 1150, shards: 4}
+  smile: {faces: 4000, calibration_faces: 400, direction_faces: 20000}
+
+paper:
+  base: paper_fast
+  parts: {<<: *paper_parts, statistics: ffhq}
+  loss: {activation_scale: 1.0}
+  training:
+    recipe: paper
+    draft: false
+    steps: 100000
+    edits_per_source: 1
+    learning_rate: 2.0e-5
+    edited_resolution: 1024
+  evaluation: {faces: 10000, single_faces: 10000, shards: 16}
+  smile: {direction_faces: 30000}
+  runtime: {micro_batch: 1}

@@ -1,0 +1,31 @@
+JUDGE_PYTHON = Path(".venv-judge", "Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+rule judge_environment:
+    """MediaPipe brings a second OpenCV, so it gets an environment of its own."""
+    localrule: True
+    input:
+        settled(Path(workflow.basedir, "workflow/envs/judge.txt")),
+    output:
+        touch(".venv-judge/installed"),
+    log:
+        "logs/judge_environment.log",
+    conda:
+        ENVIRONMENT
+    shell:
+        "{sys.executable:q} -m venv .venv-judge && {JUDGE_PYTHON} -m pip install -r {input:q} --log {log}"
+
+
+rule judge:
+    input:
+        [settled(*PLAN.score_files(protocol, group)) for protocol in TABLE3_NAMES for group in PLAN.judged_groups()],
+        settled(*rules.judge_environment.output),
+        model=ancient("data/face_landmarker.task"),
+    output:
+        made("judge"),
+    log:
+        "logs/judge.log",
+    conda:
+        ENVIRONMENT
+    shell:
+        "{STEP} {log} 0 judge python={JUDGE_PYTHON} model={input.model}"

@@ -1,0 +1,45 @@
+rule fetch:
+    """Download one pretrained file. It runs on the submitting machine, since cluster nodes may be offline."""
+    localrule: True
+    output:
+        touch(RUNS / "fetch" / "{asset}-{identity}"),
+    log:
+        "logs/fetch/{asset}-{identity}.log",
+    conda:
+        ENVIRONMENT
+    shell:
+        "{STEP} {log} 0 fetch asset={wildcards.asset}"
+
+
+rule check:
+    """Try the networks before any long job."""
+    input:
+        settled(*fetched(*PLAN.checked_parts)),
+    output:
+        PLAN.check / "check.txt",
+    log:
+        "logs/check.log",
+    threads: THREADS
+    resources:
+        gpu=GPU,
+    conda:
+        ENVIRONMENT
+    shell:
+        "{STEP} {log} {GPU} check"
+
+
+rule statistics:
+    input:
+        settled(*rules.check.output),
+    output:
+        PLAN.statistics / STATISTICS,
+        made("statistics"),
+    log:
+        "logs/statistics.log",
+    threads: CORES
+    resources:
+        gpu=GPU,
+    conda:
+        ENVIRONMENT
+    shell:
+        "{STEP} {log} {GPU} statistics"

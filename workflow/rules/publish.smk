@@ -1,0 +1,17 @@
+for item in products.PRODUCTS.values():
+
+    rule:
+        name:
+            f"publish_{item.name}"
+        localrule: True
+        input:
+            item.stamp,
+            settled(*item.sources(PLAN)),
+        output:
+            item.published,
+        log:
+            f"logs/publish_{item.name}.log",
+        conda:
+            ENVIRONMENT
+        shell:
+            f"{{STEP}} {{log}} 0 publish name={item.name}"

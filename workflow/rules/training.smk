@@ -1,0 +1,55 @@
+for seed, faces, resolution in PLAN.starts:
+
+    rule:
+        name:
+            f"linearise_seed{seed}_{faces}_{resolution}"
+        input:
+            settled(PLAN.statistics / STATISTICS, *rules.check.output),
+        output:
+            PLAN.linearisation(seed, faces, resolution) / LINEARISATION,
+        log:
+            f"logs/linearise_seed{seed}_{faces}_{resolution}.log",
+        threads: max(THREADS, CORES // len(PLAN.seeds))
+        resources:
+            gpu=GPU,
+        conda:
+            ENVIRONMENT
+        shell:
+            f"{{STEP}} {{log}} {{GPU}} linearise seed={seed} faces={faces} resolution={resolution}"
+
+
+for model, seed in product(TRAINED_MODELS, PLAN.seeds):
+
+    rule:
+        name:
+            f"train_{model}_seed{seed}"
+        input:
+            settled(PLAN.statistics / STATISTICS, *rules.check.output),
+            settled(PLAN.start_of(seed) / LINEARISATION) if SETTINGS.training.recipe == "short" else [],
+        output:
+            PLAN.model(model, seed) / MODEL,
+        log:
+            f"logs/train_{model}_seed{seed}.log",
+        threads: THREADS
+        resources:
+            gpu=TRAINING_GPUS,
+        conda:
+            ENVIRONMENT
+        shell:
+            f"{{STEP}} {{log}} {{TRAINING_GPUS}} train model={model} seed={seed}"
+
+
+rule train_precise:
+    input:
+        settled(PLAN.statistics / STATISTICS, PLAN.precise_start / LINEARISATION),
+    output:
+        PLAN.precise / MODEL,
+    log:
+        "logs/train_precise.log",
+    threads: THREADS
+    resources:
+        gpu=TRAINING_GPUS,
+    conda:
+        ENVIRONMENT
+    shell:
+        "{STEP} {log} {TRAINING_GPUS} train_precise"
