@@ -10,7 +10,6 @@ from typing import Annotated, Any, TypedDict
 
 import platformdirs
 import pydantic
-import yaml
 
 from upface import files
 from upface.errors import UpfaceError
@@ -191,10 +190,10 @@ def _text_hash(text: str) -> str:
 
 
 def _read_table(override: Path | None) -> dict[str, Asset]:
-    entries = yaml.safe_load(BUILT_IN_TABLE.read_bytes())
+    entries = files.read_yaml(BUILT_IN_TABLE)
     try:
-        changes = yaml.safe_load(override.read_bytes()) if override else None
-        for name, fields in pydantic.TypeAdapter(dict[str, dict[str, Any]]).validate_python(changes or {}).items():
+        changes = files.read_yaml(override) if override else {}
+        for name, fields in pydantic.TypeAdapter(dict[str, dict[str, Any]]).validate_python(changes).items():
             if name not in entries:
                 raise UpfaceError(f"The asset table {override} names {name!r}, which is none of {', '.join(entries)}.")
             entries[name] |= fields
@@ -203,5 +202,3 @@ def _read_table(override: Path | None) -> dict[str, Asset]:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "its top level"
         raise UpfaceError(f"The asset table {override} is wrong at {place}: {first['msg']}.") from error
-    except (OSError, yaml.YAMLError) as error:
-        raise UpfaceError(f"Cannot read the asset table {override}: {' '.join(str(error).split())}") from error

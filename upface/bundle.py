@@ -56,9 +56,13 @@ def downloads_for(settings: Settings, *parts: str) -> list[str]:
 
 
 def assets_for(settings: Settings) -> Assets:
-    table, folder = (Path(path).expanduser() if path else None for path in (settings.assets.table, settings.assets.folder))
+    table, folder = (
+        Path(path).expanduser() if path else None for path in (settings.assets.table, settings.assets.folder)
+    )
     return Assets(table, folder)
 
 
 def locate(settings: Settings, part: str) -> list[Path]:
-    return [FOLDER / name if is_bundled(name) else assets_for(settings).path(name) for name in weights_of(settings, part)]
+    return [
+        FOLDER / name if is_bundled(name) else assets_for(settings).path(name) for name in weights_of(settings, part)
+    ]

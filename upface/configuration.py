@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import pydantic
-from ruamel.yaml import YAML, YAMLError
 
 from upface.errors import UpfaceError
+from upface.files import read_yaml
 from upface.settings import Settings
-
 
 PARAMS = Path("params.yaml")
 _DEFAULTS = asdict(Settings())
@@ -22,17 +21,6 @@ KEYS = {name.rpartition(".")[2] for name in NAMES}
 def working_settings(overrides: Mapping[str, Any]) -> Settings:
     """Those of the working folder's params.yaml, if it has one."""
     return settings_from(read_yaml(PARAMS) if PARAMS.exists() else {}, overrides)
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    """YAML 1.2, as DVC reads it. A key given twice is an error."""
-    try:
-        content = YAML(typ="safe", pure=True).load(path)
-    except (OSError, YAMLError) as error:
-        raise UpfaceError(f"Cannot read {path}: {' '.join(str(error).split())}") from error
-    if not isinstance(content, dict | None):
-        raise UpfaceError(f"{path} must hold `name: value` lines, with a space after each colon.")
-    return content or {}
 
 
 def settings_from(*layers: Mapping[str, Any]) -> Settings:
@@ -86,5 +74,7 @@ def _check_combinations(settings: Settings) -> None:
         raise UpfaceError("Setting parts.inversion e4e needs parts.generator stylegan2, whose latents it gives.")
     if parts.generator == "mobile" and training.draft and training.edited_resolution > 128:
         raise UpfaceError("The draft ends at 128 px: lower training.edited_resolution, or set training.draft to false.")
+    if settings.loss.balanced and training.recipe != "short":
+        raise UpfaceError("Setting loss.balanced needs training.recipe short.")
     if min(settings.smile.strengths) <= 0:
         raise UpfaceError("Setting smile.strengths must hold positive numbers.")

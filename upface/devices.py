@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+import re
 import zlib
 
 import torch
@@ -22,6 +23,8 @@ def keep_freed_memory() -> None:
 def pick_device(name: str = "auto") -> torch.device:
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
+    if not re.fullmatch(r"cpu|cuda(:\d+)?", name):
+        raise UpfaceError(f"Unknown device {name!r}. Use auto, cpu or cuda.")
     if name.startswith("cuda") and not torch.cuda.is_available():
         raise UpfaceError(f"Device {name} was asked for, but torch finds no CUDA device. Use device=auto or cpu.")
     if name == "cpu":

@@ -115,7 +115,9 @@ class Face:
 
     @torch.no_grad()
     def _edited(self, hold: Iterable[str], targets: Mapping[str, float], feedback: bool) -> "Face":
-        wanted = self.targets_after(dict.fromkeys([hold] if isinstance(hold, str) else hold, 0.0)) | table.checked(targets)
+        wanted = self.targets_after(dict.fromkeys([hold] if isinstance(hold, str) else hold, 0.0)) | table.checked(
+            targets
+        )
         asked, mask = request(wanted, self.latents.device)
         current = self._values
 
@@ -125,5 +127,7 @@ class Face:
         real = self.photo.measure if self.photo else self.tools.meter.of_latents
         latents = self.latents
         if not torch.allclose(asked[mask], current[mask], rtol=0, atol=1e-5):
-            latents = self.tools.editor(latents, asked, mask, CountedMeasure(real if feedback else assumed, latents, current))
+            latents = self.tools.editor(
+                latents, asked, mask, CountedMeasure(real if feedback else assumed, latents, current)
+            )
         return Face(self.tools, latents, self.photo, wanted, self.sources)

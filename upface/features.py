@@ -70,5 +70,7 @@ def checked(values: Mapping[str, float]) -> dict[str, float]:
         if not isinstance(value, Real) or not math.isfinite(value):
             raise UpfaceError(f"The value of {name} must be a finite number, not {value!r}.")
         if abs(value) > MAX_SIGMAS:
-            raise UpfaceError(f"{name}={value:g} is past the limit of {MAX_SIGMAS:g}. Values are standard deviations: most faces lie within 2.")
+            raise UpfaceError(
+                f"{name}={value:g} is past the limit of {MAX_SIGMAS:g}. Values are sigmas: most faces lie within 2."
+            )
     return {name: float(value) for name, value in values.items()}

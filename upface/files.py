@@ -46,6 +46,19 @@ def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
+def read_yaml(path: Path) -> dict[str, Any]:
+    """YAML 1.2, as DVC reads it. A key given twice is an error."""
+    from ruamel.yaml import YAML, YAMLError  # here, so that training needs nothing but torch
+
+    try:
+        content = YAML(typ="safe", pure=True).load(path)
+    except (OSError, YAMLError) as error:
+        raise UpfaceError(f"Cannot read {path}: {' '.join(str(error).split())}") from error
+    if not isinstance(content, dict | None):
+        raise UpfaceError(f"{path} must hold `name: value` lines, with a space after each colon.")
+    return content or {}
+
+
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

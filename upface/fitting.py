@@ -91,7 +91,7 @@ def _backward(parts: Iterable[dict[str, Tensor]], parameters: list[nn.Parameter]
         raise UpfaceError("Out of GPU memory. Lower runtime.micro_batch and run again: training resumes.") from error
     values = torch.stack([torch.as_tensor(total) for total in totals.values()])
     if distributed.is_initialized():
-        for tensor in (values, *(parameter.grad for parameter in parameters)):
+        for tensor in (values, *(parameter.grad for parameter in parameters if parameter.grad is not None)):
             distributed.all_reduce(tensor)
     return dict(zip(totals, values.tolist(), strict=True))
 

@@ -26,9 +26,13 @@ def list_files(source: Path) -> list[Entry]:
         statuses = ((path, path.stat()) for path in source.rglob("*") if path.is_file())
         return sorted(Entry(path.relative_to(source).as_posix(), s.st_size, s.st_mtime_ns) for path, s in statuses)
     if not zipfile.is_zipfile(source):
-        raise UpfaceError(f"{source} is neither a folder nor a zip file." if source.exists() else f"{source} does not exist.")
+        raise UpfaceError(
+            f"{source} is neither a folder nor a zip file." if source.exists() else f"{source} does not exist."
+        )
     with zipfile.ZipFile(source) as archive:
-        return sorted(Entry(info.filename, info.file_size, info.CRC) for info in archive.infolist() if not info.is_dir())
+        return sorted(
+            Entry(info.filename, info.file_size, info.CRC) for info in archive.infolist() if not info.is_dir()
+        )
 
 
 def list_images(source: Path) -> list[Entry]:

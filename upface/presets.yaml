@@ -21,6 +21,7 @@ paper_fast:
     smile: farl
     inversion: e4e
     precise: trained
+  loss: {balanced: true}
   training: {steps: 3000, batch: 16, start_faces: 1000}
   precise: {steps: 10000, batch: 16, start_faces: 1000}
   evaluation: {faces: 1000, single_faces: 1150, shards: 4}
@@ -29,7 +30,7 @@ paper_fast:
 paper:
   base: paper_fast
   parts: {<<: *paper_parts, statistics: ffhq}
-  loss: {activation_scale: 1.0}
+  loss: {activation_scale: 1.0, balanced: false}
   training:
     recipe: paper
     draft: false

@@ -47,9 +47,11 @@ class Loss(Section):
     cor: float = bounded(1.0, ge=0, le=1)
     pixel_range: float = bounded(2.0, gt=0)  # white minus black
     activation_scale: float = bounded(0.135, gt=0)
+    balanced: bool = False  # measure the scale instead, by the rule that gave this one
 
     def ablated(self, model: str) -> "Loss":
-        return self if model == "upface" else replace(self, **{model.removeprefix("no_"): 0.0})
+        dropped: dict[str, Any] = {} if model == "upface" else {model.removeprefix("no_"): 0.0}
+        return replace(self, **dropped)
 
 
 TRAINED_MODELS = ("no_pix", "no_feat", "no_reg", "no_cor", "upface")
@@ -60,7 +62,7 @@ class Training(Section):
     seeds: tuple[int, ...] = bounded((0,), min_length=1)
     recipe: Literal["short", "paper"] = "short"
     draft: bool = True
-    steps: int = bounded(120, ge=1)
+    steps: int = bounded(100, ge=1)
     batch: int = bounded(8, ge=1)
     edits_per_source: int = bounded(4, ge=1)
     learning_rate: float = bounded(2e-4, gt=0)
@@ -71,7 +73,7 @@ class Training(Section):
 
 @dataclass(frozen=True)
 class Precise(Section):
-    steps: int = bounded(1500, ge=1)
+    steps: int = bounded(1200, ge=1)
     batch: int = bounded(8, ge=1)
     edits_per_source: int = bounded(4, ge=1)
     start_faces: int = bounded(640, ge=4)
@@ -80,8 +82,8 @@ class Precise(Section):
 
 @dataclass(frozen=True)
 class Evaluation(Section):
-    faces: int = bounded(100, ge=2)
-    single_faces: int = bounded(115, ge=2)
+    faces: int = bounded(100, ge=1)
+    single_faces: int = bounded(92, ge=1)
     first_seed: int = bounded(100_000, ge=0, lt=2**31)
     shards: int = bounded(2, ge=1)
     lpips_side: int = bounded(256, ge=32, le=1024)
@@ -90,9 +92,9 @@ class Evaluation(Section):
 @dataclass(frozen=True)
 class Smile(Section):
     faces: int = bounded(400, ge=2)
-    calibration_faces: int = bounded(48, ge=2)
+    calibration_faces: int = bounded(40, ge=2)
     direction_faces: int = bounded(4000, ge=8)
-    strengths: tuple[float, ...] = bounded((0.5, 1.0, 1.5, 2.0, 3.0), min_length=1)
+    strengths: tuple[float, ...] = bounded((0.75, 1.25, 2.0, 3.0), min_length=1)
     accuracy: float = bounded(0.8, gt=0, le=1)
     first_seed: int = bounded(1_000_000, ge=0, lt=2**31)
 

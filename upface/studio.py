@@ -40,7 +40,9 @@ class Studio:
     Further keywords are settings, as in params.yaml. Each network is loaded when it is first needed.
     """
 
-    def __init__(self, preset: str = "laptop", device: str = "auto", editor: str | Path = "precise", **settings: Any) -> None:
+    def __init__(
+        self, preset: str = "laptop", device: str = "auto", editor: str | Path = "precise", **settings: Any
+    ) -> None:
         self.device = pick_device(device)
         self.settings = settings_from({"preset": preset}, settings)
         self._passes = 3 if editor == "upface_3x" else 1
@@ -74,7 +76,9 @@ class Studio:
         pixels = _pixels(photo)
         reference = pixels if align_like is None else _pixels(align_like)
         if reference.shape[:2] != pixels.shape[:2]:
-            raise UpfaceError(f"{_name(photo)} and {_name(align_like or photo)} differ in size, so they cannot share an alignment.")
+            raise UpfaceError(
+                f"{_name(photo)} and {_name(align_like or photo)} differ in size, so they cannot share an alignment."
+            )
         alignment = self._alignment(reference, align_like or photo, face)
         values = self.statistics.sigmas(points_in_frame(self._landmarker, pixels, alignment, self.device))
         return dict(zip(features.NAMES, values.tolist(), strict=True))
@@ -87,7 +91,10 @@ class Studio:
         if face.photo:
             buffer, alignment = io.BytesIO(), face.photo.canvas.alignment
             Image.fromarray(face.photo.canvas.pixels).save(buffer, "PNG", compress_level=1)
-            tensors |= {"inverted": face.photo.latents, "photo": torch.frombuffer(bytearray(buffer.getvalue()), dtype=torch.uint8)}
+            tensors |= {
+                "inverted": face.photo.latents,
+                "photo": torch.frombuffer(bytearray(buffer.getvalue()), dtype=torch.uint8),
+            }
             details["alignment"] = [str(complex(alignment.centre)), str(complex(alignment.step))]
         save_tensors(Path(path), "face", tensors, details)
 

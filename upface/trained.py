@@ -30,7 +30,10 @@ def newest(name: str, preset: str) -> Path:
         if details_of(path)["preset"] == preset:
             return path
     target = "train_precise" if name == "precise" else "results/table3.csv"
-    raise UpfaceError(f"{RUNS} holds no {name} editor of preset {preset}. Train one: snakemake --cores all {target} --config preset={preset}")
+    raise UpfaceError(
+        f"{RUNS} holds no {name} editor of preset {preset}. "
+        f"Train one: snakemake --cores all {target} --config preset={preset}"
+    )
 
 
 def statistics_of(path: Path) -> FeatureStatistics:

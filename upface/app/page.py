@@ -32,7 +32,9 @@ document.addEventListener("keyup", ({ key, target }) => {
     target.dispatchEvent(new PointerEvent("pointerup", { bubbles: true }));
 });
 """
-DOWNLOAD_SCRIPT = "file => { const link = document.createElement('a'); link.href = file.url; link.download = file.orig_name; link.click(); }"
+DOWNLOAD_SCRIPT = """
+file => { Object.assign(document.createElement("a"), { href: file.url, download: file.orig_name }).click(); }
+"""
 COLUMNS = (("eyes", "eyebrows", "nose"), ("mouth", "outline"))
 
 Values = dict[Any, Any]
@@ -55,16 +57,28 @@ class Page:
         self.outputs = [self.picture, self.status, self.choices, self.seed, *self.sliders.values()]
 
     def _lay_out_picture(self) -> None:
-        self.picture = gr.Image(show_label=False, format="jpeg", height=512, interactive=False, buttons=[], elem_id="picture")
+        self.picture = gr.Image(
+            show_label=False, format="jpeg", height=512, interactive=False, buttons=[], elem_id="picture"
+        )
         self.view = gr.Radio(VIEWS, value=VIEWS[0], show_label=False, container=False)
         self.status = gr.Markdown(elem_id="status")
-        self.choices = gr.Gallery(label="Choose a face", columns=6, height=130, allow_preview=False, visible=False, buttons=[], elem_id="choices")
+        self.choices = gr.Gallery(
+            label="Choose a face",
+            columns=6,
+            height=130,
+            allow_preview=False,
+            visible=False,
+            buttons=[],
+            elem_id="choices",
+        )
         with gr.Row(equal_height=True):
             self.seed = gr.Number(FIRST_SEED, label="Seed", precision=0, min_width=90)
             self.random = gr.Button("Random face", min_width=90)
             self.upload = gr.UploadButton("Open photo or face", file_types=[*SUFFIXES, FACE_SUFFIX], min_width=90)
         with gr.Row():
-            self.undo, self.reset, self.save = (gr.Button(label, min_width=80) for label in ("Undo", "Reset", "Save face"))
+            self.undo, self.reset, self.save = (
+                gr.Button(label, min_width=80) for label in ("Undo", "Reset", "Save face")
+            )
             self.download = gr.Button("Download", variant="primary", min_width=80)
         self.file = gr.File(visible="hidden")
         with gr.Row(equal_height=True):
@@ -78,9 +92,18 @@ class Page:
             if feature.part == part:
                 low, high = self.scales[SCALES[0]].bounds(name)
                 label = name.replace("_", " ")
-                self.sliders[name] = gr.Slider(low, high, 0, step=0.01, label=label, elem_id=name, elem_classes="feature")
+                self.sliders[name] = gr.Slider(
+                    low, high, 0, step=0.01, label=label, elem_id=name, elem_classes="feature"
+                )
 
-    def on(self, listen: Callable[..., Any], action: Callable[[Values], Values | None], *extra: Any, outputs: Any = None, **options: Any) -> Any:
+    def on(
+        self,
+        listen: Callable[..., Any],
+        action: Callable[[Values], Values | None],
+        *extra: Any,
+        outputs: Any = None,
+        **options: Any,
+    ) -> Any:
         """Run an action, then show the face again. All events share one queue, since they share the networks."""
 
         def handle(values: Values) -> Values:
@@ -99,7 +122,13 @@ class Page:
         self.on(self.random.click, lambda values: self._sample(values, secrets.randbelow(100_000)))
         self.on(self.upload.upload, self._open, self.upload, show_progress="full", show_progress_on=self.picture)
         chosen = gr.State(0)
-        self.on(self.choices.select(_clicked, None, chosen, api_visibility="private").success, lambda values: self._choose(values, values[chosen]), chosen, show_progress="full", show_progress_on=self.picture)
+        self.on(
+            self.choices.select(_clicked, None, chosen, api_visibility="private").success,
+            lambda values: self._choose(values, values[chosen]),
+            chosen,
+            show_progress="full",
+            show_progress_on=self.picture,
+        )
         self.on(self.undo.click, lambda values: values[self.session].undo(), trigger_mode="multiple")
         self.on(self.reset.click, lambda values: values[self.session].reset())
         for control in (self.view, self.landmarks, self.scale):
@@ -114,7 +143,10 @@ class Page:
 
     def _shown(self, values: Values) -> Values:
         session, scale = values[self.session], self.scales[values[self.scale]]
-        shown: Values = {self.picture: session.picture(values[self.view], values[self.landmarks]), self.status: session.status()}
+        shown: Values = {
+            self.picture: session.picture(values[self.view], values[self.landmarks]),
+            self.status: session.status(),
+        }
         for name, sigmas in session.face.features.items():
             low, high = scale.bounds(name)
             shown[self.sliders[name]] = gr.update(value=scale.to_slider(name, sigmas), minimum=low, maximum=high)

@@ -21,7 +21,9 @@ class Scale:
     def __init__(self, name: str, statistics: FeatureStatistics) -> None:
         self.unit = name == SCALES[1]
         shut = dict(zip(features.NAMES, (-statistics.mean / statistics.std).tolist(), strict=True))
-        self.low = {name: max(shut[name], -SIGMA_RANGE) if name.endswith("_openness") else -SIGMA_RANGE for name in shut}
+        self.low = {
+            name: max(shut[name], -SIGMA_RANGE) if name.endswith("_openness") else -SIGMA_RANGE for name in shut
+        }
 
     def bounds(self, name: str) -> tuple[float, float]:
         return (0.0, 1.0) if self.unit else (round(self.low[name], 1), SIGMA_RANGE)

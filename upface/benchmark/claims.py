@@ -75,14 +75,19 @@ def of_table3(faces: pd.DataFrame) -> Iterator[Claim]:
             estimate = mean_estimate(paired if paired.size else [np.nan])
             enough = model == "upface_3x" or len(paired) >= ABLATION_SEEDS
             text = f"{change} {'raises' if paper > 0 else 'lowers'} the {metric.replace('_', ' ')}"
-            quantity = f"{model} minus upface" + ("" if enough else f"; a verdict needs {ABLATION_SEEDS} training seeds")
+            quantity = f"{model} minus upface" + (
+                "" if enough else f"; a verdict needs {ABLATION_SEEDS} training seeds"
+            )
             yield Claim(text, paper, *estimate, _signed(estimate, paper) if enough else "inconclusive", quantity)
 
 
 def of_table2(table: pd.DataFrame, paired: dict[str, Tensor]) -> Iterator[Claim]:
     distance = "fid" if "fid" in table else "fd_dinov2"
     for other in ("ganspace", "interfacegan"):
-        gaps = {key: (paired[f"upface/{key}"] - paired[f"{other}/{key}"]).numpy() for key in ("accuracy", "id_score", "distance")}
+        gaps = {
+            key: (paired[f"upface/{key}"] - paired[f"{other}/{key}"]).numpy()
+            for key in ("accuracy", "id_score", "distance")
+        }
         paper, versus = PAPER_TABLE2.loc["upface"] - PAPER_TABLE2.loc[other], f"upface minus {other}"
 
         accuracy = mean_estimate(gaps["accuracy"])
@@ -92,7 +97,9 @@ def of_table2(table: pd.DataFrame, paired: dict[str, Tensor]) -> Iterator[Claim]
 
         gap = bootstrap_estimate(table.at["upface", distance] - table.at[other, distance], gaps["distance"])
         text = f"UP-FacE's smiles are closer to FFHQ than {TITLES[other]}'s"
-        yield Claim(text, paper["fid"] if distance == "fid" else np.nan, *gap, _signed(gap, -1), f"{distance}, {versus}")
+        yield Claim(
+            text, paper["fid"] if distance == "fid" else np.nan, *gap, _signed(gap, -1), f"{distance}, {versus}"
+        )
 
         identity = mean_estimate(gaps["id_score"])
         text = f"UP-FacE keeps identity better than {TITLES[other]}"
@@ -110,8 +117,16 @@ def of_statistics(raw: np.ndarray) -> Iterator[Claim]:
 
     for first, second in CORRELATED:
         estimate, text = correlation([(first, second)]), f"{first} and {second} are strongly correlated"
-        yield Claim(text.replace("_", " ").capitalize(), np.nan, *estimate, verdict(estimate, STRONG), f"Pearson, above {STRONG}")
-    estimate = correlation([("jaw_width", name) for name in features.NAMES if name.endswith("_width") and name != "jaw_width"])
+        yield Claim(
+            text.replace("_", " ").capitalize(),
+            np.nan,
+            *estimate,
+            verdict(estimate, STRONG),
+            f"Pearson, above {STRONG}",
+        )
+    estimate = correlation(
+        [("jaw_width", name) for name in features.NAMES if name.endswith("_width") and name != "jaw_width"]
+    )
     text = "Jaw width is correlated with every other width"
     yield Claim(text, np.nan, *estimate, verdict(estimate, RELATED), f"the weakest Pearson, above {RELATED}")
 

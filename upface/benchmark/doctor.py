@@ -36,7 +36,9 @@ class Finding(NamedTuple):
 
 
 def examine(settings: Settings, device: torch.device) -> Iterator[Finding]:
-    unit = FeatureStatistics(torch.zeros(features.COUNT), torch.full((features.COUNT,), FRAME), torch.eye(features.COUNT))
+    unit = FeatureStatistics(
+        torch.zeros(features.COUNT), torch.full((features.COUNT,), FRAME), torch.eye(features.COUNT)
+    )
     meter = Meter(parts.generator(settings, device), parts.landmarker(settings, device), unit)
     with torch.no_grad():
         codes = latents.from_seeds(meter.generator, SEEDS, TRUNCATION)
@@ -53,7 +55,9 @@ def _faces_and_landmarks(meter: Meter, images: Tensor) -> Iterator[Finding]:
         for face in finder(to_array(resize(image[None], FRAME)[0]))[:1]:
             distance = (meter.landmarker(image[None])[0].cpu() - face.points).norm(dim=1).mean()
             errors.append((distance / (face.points[72] - face.points[60]).norm()).item())
-    yield Finding(len(errors) == len(images), f"The generator makes faces: {len(errors)} of {len(images)} renders show one.")
+    yield Finding(
+        len(errors) == len(images), f"The generator makes faces: {len(errors)} of {len(images)} renders show one."
+    )
     if errors:
         text = f"The landmarks land on them: up to {max(errors):.1%} of the eye span from the bundled net's own fit."
         yield Finding(max(errors) < MAX_LANDMARK_ERROR, text)
@@ -72,7 +76,10 @@ def _training_step(settings: Settings, meter: Meter) -> Finding:
     one_part = replace(settings, training=replace(settings.training, batch=size))
     model = training.new_model(meter, settings, seed=0)
     synthesis = parts.draft(meter.generator) if settings.training.draft else meter.generator
-    losses, optimizer = training.step_losses(model, meter, synthesis, one_part, seed=0), torch.optim.Adam(model.parameters(), 0)
+    losses, optimizer = (
+        training.step_losses(model, meter, synthesis, one_part, seed=0),
+        torch.optim.Adam(model.parameters(), 0),
+    )
     for step in range(2):
         started = time.monotonic()
         try:
@@ -90,4 +97,7 @@ def _training_step(settings: Settings, meter: Meter) -> Finding:
     hours = seconds / size * settings.training.batch * settings.training.steps * trainings / 3600
     memory = f" in {torch.cuda.max_memory_allocated() / 2**30:.1f} GiB" if meter.device.type == "cuda" else ""
     duration = f"{hours:.1f} hours" if hours >= 1 else f"{hours * 60:.0f} minutes"
-    return Finding(True, f"A step fits{memory}: {trainings} trainings, one after another on this {meter.device.type}, take about {duration}.")
+    return Finding(
+        True,
+        f"A step fits{memory}: {trainings} trainings in a row take about {duration} on this {meter.device.type}.",
+    )

@@ -16,7 +16,13 @@ from upface.editing.smile_methods import SmileMethod
 from upface.networks.pictures import to_picture
 from upface.networks.protocols import FRAME
 
-SEQUENCE = (("mouth_openness", -1.1), ("eye_openness", 1.5), ("eyebrow_thickness", 2.0), ("nose_width", -1.5), ("jaw_width", 1.5))
+SEQUENCE = (
+    ("mouth_openness", -1.1),
+    ("eye_openness", 1.5),
+    ("eyebrow_thickness", 2.0),
+    ("nose_width", -1.5),
+    ("jaw_width", 1.5),
+)
 PROGRESSIONS = ("mouth_openness", "eye_openness", "eyebrow_height", "mouth_width", "upper_lip_thickness")
 LEVELS = (-1.5, -0.5, 0.5, 1.5)
 GALLERY_STEP = 2.0
@@ -68,7 +74,9 @@ class Illustrator:
         return tiles
 
     def smile_row(self, face: Shown, name: str, method: SmileMethod, strength: float) -> list[Tile]:
-        less, more = (self.show(method(face.latents, sign * strength, self.meter.of_latents)).picture for sign in (-1, 1))
+        less, more = (
+            self.show(method(face.latents, sign * strength, self.meter.of_latents)).picture for sign in (-1, 1)
+        )
         return [
             Tile(difference(face.picture, less), "difference"),
             Tile(less, f"{name}: less smile"),

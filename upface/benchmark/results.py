@@ -48,5 +48,7 @@ class Results:
         return pairs[pairs["feature"] < pairs["with"]].sort_values("pearson", key=abs, ascending=False).head(count)
 
     def errors_by_feature(self) -> pd.DataFrame:
-        errors = self.table("table3_features").reset_index().pivot(index="feature", columns="model", values="edit_error")
+        errors = (
+            self.table("table3_features").reset_index().pivot(index="feature", columns="model", values="edit_error")
+        )
         return errors[["no_edit", "upface", "upface_3x", "precise"]].sort_values("upface")

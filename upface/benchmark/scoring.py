@@ -42,9 +42,9 @@ def score_editors(
     batch: int,
     keep_below: int,
 ) -> dict[str, Tensor]:
-    """Per-face columns named `editor/quantity`, and for seeds under `keep_below`, JPEG files named `editor/seed.jpg`."""
+    """Per-face columns `editor/quantity`, and for seeds under `keep_below`, JPEG files `editor/seed.jpg`."""
     columns: defaultdict[str, list[Tensor]] = defaultdict(list)
-    kept = {}
+    kept: dict[str, Tensor] = {}
     for start in tqdm(range(0, len(seeds), batch), "Scoring", unit="batch", mininterval=2):
         chosen = seeds[start : start + batch]
         codes = latents.from_seeds(meter.generator, chosen, truncation)

@@ -26,7 +26,9 @@ def draw_sheet(tiles: Sequence[Tile], columns: int, title: str = "", side: int =
     height = round(side * tiles[0].picture.height / tiles[0].picture.width)
     caption = LINE * max(len(tile.caption.splitlines()) for tile in tiles)
     top, cell = GAP + (LINE + GAP if title else 0), (side + GAP, height + caption + GAP)
-    sheet = Image.new("RGB", (GAP + cell[0] * min(columns, len(tiles)), top + cell[1] * -(-len(tiles) // columns)), "white")
+    sheet = Image.new(
+        "RGB", (GAP + cell[0] * min(columns, len(tiles)), top + cell[1] * -(-len(tiles) // columns)), "white"
+    )
     pen = ImageDraw.Draw(sheet)
     pen.text((GAP, GAP), title, "black", font)
     for index, (picture, text) in enumerate(tiles):

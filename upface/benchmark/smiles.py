@@ -43,7 +43,13 @@ class SmileBench:
     @classmethod
     def build(cls, settings: Settings, meter: Meter) -> Self:
         device = meter.device
-        return cls(settings, meter, scorers.smile(settings, device), scorers.identity(settings), scorers.frechet_features(settings, device))
+        return cls(
+            settings,
+            meter,
+            scorers.smile(settings, device),
+            scorers.identity(settings),
+            scorers.frechet_features(settings, device),
+        )
 
     @property
     def batch(self) -> int:

@@ -29,14 +29,16 @@ def editors_in(scores: Scores) -> list[str]:
 
 
 def errors(before: Tensor, after: Tensor, targets: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-    """Per face: the mean distance of the requested features from their targets, and of the rest from where they were."""
+    """Per face: how far the requested features are from their targets, and the rest from where they were."""
     distance = (after - torch.where(mask, targets, before)).abs()
     return (distance * mask).sum(1) / mask.sum(1), (distance * ~mask).sum(1) / (~mask).sum(1)
 
 
 def per_face(scores: Scores, training_seed: int, pixel_range: float) -> Iterable[pd.DataFrame]:
     for name in editors_in(scores):
-        edit, entanglement = errors(scores["source/values"], scores[f"{name}/values"], scores["targets"], scores["mask"])
+        edit, entanglement = errors(
+            scores["source/values"], scores[f"{name}/values"], scores["targets"], scores["mask"]
+        )
         yield pd.DataFrame(
             {
                 "model": name,
@@ -93,5 +95,7 @@ def by_feature(edits: pd.DataFrame, models: Sequence[str], preset: str) -> pd.Da
         for feature in features.NAMES:
             if (scores := grid(edits[edits["feature"] == feature], model, "edit_error")).size:
                 labels = {"preset": preset, "n": scores.shape[1]}
-                rows.append({"model": model, "feature": feature} | columns("edit_error", mean_estimate(scores)) | labels)
+                rows.append(
+                    {"model": model, "feature": feature} | columns("edit_error", mean_estimate(scores)) | labels
+                )
     return pd.DataFrame(rows)

@@ -15,7 +15,9 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
             pairs = zip(column, table[interval], strict=True)
             shown[name] = ["" if pd.isna(value) else f"{value:.3f} ± {width:.3f}" for value, width in pairs]
         elif not str(name).endswith("_ci95"):
-            shown[name] = ["" if pd.isna(cell) else f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in column]
+            shown[name] = [
+                "" if pd.isna(cell) else f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in column
+            ]
     return pd.DataFrame(shown)
 
 

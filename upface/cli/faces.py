@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from upface.face import Face
     from upface.studio import Studio
 
-Source = Annotated[Path | None, Argument(metavar="[IMAGE]", help="A photo, or a saved .upface face.", show_default=False)]
+Source = Annotated[
+    Path | None, Argument(metavar="[IMAGE]", help="A photo, or a saved .upface face.", show_default=False)
+]
 
 
 def render(
@@ -43,14 +45,20 @@ def render(
     from upface.photo.writing import GENERATED, write_picture
 
     place = pick_device(device)
-    network = load_stylegan2(generator, cache_folder()).to(place) if generator else parts.generator(settings_from({"preset": preset}), place)
+    network = (
+        load_stylegan2(generator, cache_folder()).to(place)
+        if generator
+        else parts.generator(settings_from({"preset": preset}), place)
+    )
     codes = latents.from_file(network, latent) if latent else latents.from_seeds(network, [seed or 0], truncation)
     write_picture([to_picture(network.render(codes)[0])], output, GENERATED)
 
 
 def measure(
     images: Annotated[list[Path], Argument(metavar="IMAGE...", help="Photos, or folders of them.")],
-    align_like: Annotated[Path | None, Option(help="Measure an edit in its original's alignment.", show_default=False)] = None,
+    align_like: Annotated[
+        Path | None, Option(help="Measure an edit in its original's alignment.", show_default=False)
+    ] = None,
     face: FaceNumber = None,
     as_json: Json = False,
     as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
@@ -77,11 +85,17 @@ def measure(
 
 
 def edit(
-    output: Annotated[Path, Option("--output", "-o", help="An image or .upface file; for a folder, a folder.", show_default=False)],
-    image: Annotated[Path | None, Argument(metavar="[IMAGE]", help="A photo, a folder of photos, or a saved .upface face.")] = None,
+    output: Annotated[
+        Path, Option("--output", "-o", help="An image or .upface file; for a folder, a folder.", show_default=False)
+    ],
+    image: Annotated[
+        Path | None, Argument(metavar="[IMAGE]", help="A photo, a folder of photos, or a saved .upface face.")
+    ] = None,
     seed: Seed = None,
     set_: Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="Set a feature. Repeatable.")] = None,
-    add: Annotated[list[str] | None, Option(metavar="NAME=CHANGE", help="Change a feature by this much. Repeatable.")] = None,
+    add: Annotated[
+        list[str] | None, Option(metavar="NAME=CHANGE", help="Change a feature by this much. Repeatable.")
+    ] = None,
     hold: Annotated[list[str] | None, Option(metavar="NAME", help="Keep a feature as it is. Repeatable.")] = None,
     face: FaceNumber = None,
     as_json: Json = False,
@@ -104,7 +118,9 @@ def edit(
     studio, folder = Studio(preset, device, editor), image if image and image.is_dir() else None
     inputs = _images_in(image) if image else []
     if folder and output.resolve().is_relative_to(folder.resolve()):
-        raise UpfaceError(f"{output} is inside the input folder, and inputs are never overwritten. Choose another folder.")
+        raise UpfaceError(
+            f"{output} is inside the input folder, and inputs are never overwritten. Choose another folder."
+        )
     known = {path.resolve() for path in inputs}
 
     def edit_one(source: Path | None) -> dict[str, Any]:
@@ -112,10 +128,12 @@ def edit(
         rivals = [*([source] if source else []), *({destination.resolve()} & known)]
         check_destination(destination, rivals, (*SUFFIXES, FACE_SUFFIX))
         before = _open(studio, source, seed, face, truncation)
-        after = before.edit(**targets, **before.targets_after(changes | held))
+        after = before.edit(hold=held, **targets, **before.targets_after(changes))
         studio.store(after, destination) if destination.suffix.lower() == FACE_SUFFIX else after.save(destination)
         for name, value in after.missed.items():
-            tqdm.write(f"{destination}: {name} stopped at {value:+.2f}, short of {after.targets[name]:+.2f}.", sys.stderr)
+            tqdm.write(
+                f"{destination}: {name} stopped at {value:+.2f}, short of {after.targets[name]:+.2f}.", sys.stderr
+            )
         return {"before": before.features, "target": dict(after.targets), "after": after.features}
 
     if folder:
@@ -132,7 +150,9 @@ def edit(
 
 def sweep(
     feature: Annotated[str, Option(help="The feature to vary.", show_default=False)],
-    output: Annotated[Path, Option("--output", "-o", help="A .gif for an animation; any other image is a strip.", show_default=False)],
+    output: Annotated[
+        Path, Option("--output", "-o", help="A .gif for an animation; any other image is a strip.", show_default=False)
+    ],
     image: Source = None,
     seed: Seed = None,
     start: Annotated[float, Option("--from", help="The first value.")] = -2.0,
@@ -146,7 +166,9 @@ def sweep(
 ) -> None:
     """Vary one feature, as a strip or a GIF."""
     _exactly_one("IMAGE", image, "--seed", seed)
-    values = [features.checked({feature: start + (stop - start) * step / (steps - 1)})[feature] for step in range(steps)]
+    values = [
+        features.checked({feature: start + (stop - start) * step / (steps - 1)})[feature] for step in range(steps)
+    ]
     from upface.benchmark.sheet import Tile, draw_sheet
     from upface.image_files import SUFFIXES
     from upface.photo.writing import check_destination, write_picture
@@ -154,7 +176,7 @@ def sweep(
 
     check_destination(output, [image] if image else [], (*SUFFIXES, ".gif"))
     original = _open(Studio(preset, device, editor), image, seed, face, truncation)
-    edits = (original.edit(**{feature: value}) for value in tqdm(values, feature, disable=None))
+    edits = (original.edit(hold=(), **{feature: value}) for value in tqdm(values, feature, disable=None))
     tiles = [Tile(edited.head, f"{feature} {edited.features[feature]:+.2f}") for edited in edits]
     if output.suffix.lower() == ".gif":
         frames = [draw_sheet([tile], 1, side=512) for tile in (*tiles, *tiles[-2:0:-1])]

@@ -13,7 +13,9 @@ Device = Annotated[str, Option(help="auto, cpu or cuda.")]
 EditorName = Annotated[str, Option(help="precise, upface, upface_3x, or the model.safetensors of a trained run.")]
 Seed = Annotated[int | None, Option(help="A generated face.", show_default=False)]
 Truncation = Annotated[float, Option(help="From 0, the mean face, to 1, the most varied.")]
-FaceNumber = Annotated[int | None, Option("--face", help="Which of several faces, from 1 at the left.", show_default=False)]
+FaceNumber = Annotated[
+    int | None, Option("--face", help="Which of several faces, from 1 at the left.", show_default=False)
+]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.", show_default=False)]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 

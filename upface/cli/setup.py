@@ -32,7 +32,9 @@ def list_features() -> None:
 
 
 def app(
-    port: Annotated[int | None, Option(min=1, max=65535, help="Default: the first free one from 7860.", show_default=False)] = None,
+    port: Annotated[
+        int | None, Option(min=1, max=65535, help="Default: the first free one from 7860.", show_default=False)
+    ] = None,
     browser: Annotated[bool, Option(help="Open the page.")] = True,
     editor: EditorName = "precise",
     preset: Preset = "laptop",
@@ -57,7 +59,9 @@ def init(folder: Annotated[Path, Argument(help="Where to put it.")] = Path()) ->
 
 
 def fetch(
-    names: Annotated[list[str] | None, Argument(help="Files of the asset table. Default: all that the preset uses.")] = None,
+    names: Annotated[
+        list[str] | None, Argument(help="Files of the asset table. Default: all that the preset uses.")
+    ] = None,
     preset: RunPreset = None,
 ) -> None:
     """Download a preset's pretrained files, so that it runs offline."""

@@ -36,11 +36,15 @@ def make(path: Path) -> None:
         case layout.ROUGH_DRAFT:
             draft.train_on_pixels(shards, path, steps=6000)
         case layout.DRAFT:
-            meter = Meter(MobileStyleGAN(), landmarker(), FeatureStatistics.of(load_centred_points(layout.FFHQ_LANDMARKS)))
+            meter = Meter(
+                MobileStyleGAN(), landmarker(), FeatureStatistics.of(load_centred_points(layout.FFHQ_LANDMARKS))
+            )
             draft.train_on_features(shards, layout.ROUGH_DRAFT, meter, path, steps=2000)
         case layout.DRAFTED:
             generator = MobileStyleGAN()
-            generated.draft_shard(generator, Draft(generator, load_frozen(DraftHead(), "draft", layout.DRAFT)), 4400, path)
+            generated.draft_shard(
+                generator, Draft(generator, load_frozen(DraftHead(), "draft", layout.DRAFT)), 4400, path
+            )
         case layout.SMILE:
             celeba, genki = (smile.labelled_crops(*files, layout.LANDMARKS) for files in (layout.CELEBA, layout.GENKI))
             smile.train(celeba, genki, layout.LANDMARKS, path, steps=450)

@@ -14,4 +14,4 @@ def read_squares(path: Path, side: int, count: int | None = None) -> tuple[list[
     with zipfile.ZipFile(path) as archive:
         names = sorted(archive.namelist())[:count]
         images = [Image.open(archive.open(name)).convert("RGB").resize((side, side)) for name in names]
-    return names, torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2).contiguous()
+    return names, torch.from_numpy(np.stack([np.asarray(image) for image in images])).permute(0, 3, 1, 2).contiguous()

@@ -33,7 +33,10 @@ def train(yunet: Path, thumbnails: Path, path: Path, steps: int) -> None:
         maps = augment.random_boxes(torch.cat([centres, sides], 1), torch.full((BATCH,), 1.5), stream)
         scenes = augment.sample_crops(from_bytes(images[torch.randint(FACES, (BATCH,), generator=stream)]), maps, SIDE)
         degraded = augment.degrade(scenes, 2 * torch.rand(BATCH, generator=stream), stream)
-        wanted, found = (torch.cat([level.flatten(2) for level in levels], 2) for levels in (teacher.dense(scenes), student.dense(degraded)))
+        wanted, found = (
+            torch.cat([level.flatten(2) for level in levels], 2)
+            for levels in (teacher.dense(scenes), student.dense(degraded))
+        )
         quality = sum(OUTPUTS[:2])
         on_face = wanted[:, quality, None].sigmoid()
         yield {

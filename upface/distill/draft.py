@@ -26,7 +26,8 @@ HELD_OUT = list(range(-100, 0))
 def _drafts(head: draft.DraftHead, latents: Tensor) -> Callable[[list[int]], Tensor]:
     """Draws the chosen faces. The frozen trunk runs once per face."""
     model = draft.Draft(MobileStyleGAN(), head)
-    maps, styles = [], []
+    maps: list[Tensor] = []
+    styles: list[Tensor] = []
     for codes in latents.split(2):
         _, x, later = model.head_inputs(codes)
         maps.extend(x.permute(0, 2, 3, 1).half())

@@ -22,7 +22,9 @@ HELD_OUT = 100  # the first faces, which are full renders
 
 def train(shard_groups: list[list[Path]], generator: Generator, landmarks: Path, path: Path, steps: int) -> None:
     sets = [generated.load_shards(shards) for shards in shard_groups]
-    images = torch.cat([to_bytes(resize(from_bytes(part), SIDE)) for _, pictures in sets for part in pictures.split(32)])
+    images = torch.cat(
+        [to_bytes(resize(from_bytes(part), SIDE)) for _, pictures in sets for part in pictures.split(32)]
+    )
     torch.manual_seed(0)
     model = BundledEncoder()
     model.mean.copy_(generator.mean_latent)

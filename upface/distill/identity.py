@@ -34,7 +34,9 @@ def label_faces(shard_groups: list[list[Path]], teacher: Scorer, landmarker: Lan
             crops.append(to_bytes(arcface_crop(images, points)))
             vectors.append(teacher(images, points))
     centre = torch.cat(vectors).mean(0)
-    save_tensors(path, "identities", {"crops": torch.cat(crops), "vectors": torch.cat(vectors) - centre, "centre": centre})
+    save_tensors(
+        path, "identities", {"crops": torch.cat(crops), "vectors": torch.cat(vectors) - centre, "centre": centre}
+    )
 
 
 def train(labelled: Path, landmarks: Path, path: Path, steps: int) -> None:

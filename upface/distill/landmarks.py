@@ -52,7 +52,7 @@ def label_faces(teacher_files: list[Path], shards: list[Path], ffhq: Path, celeb
         "ffhq": archives.read_squares(ffhq, 128)[1],
         "celeba": archives.read_squares(celeba, 128, CELEBA_FACES)[1],
     }
-    tensors = {}
+    tensors: dict[str, Tensor] = {}
     for name, images in sources.items():
         labels = [_label(teachers, from_bytes(part), name != "celeba") for part in tqdm(images.split(50), name)]
         boxes, points = (torch.cat(column) for column in zip(*labels, strict=True))

@@ -40,7 +40,9 @@ def accuracy(model: BundledSmile, crops: Tensor, labels: Tensor) -> float:
     return ((logits > 0) == labels.bool()).float().mean().item()
 
 
-def train(data: tuple[Tensor, Tensor], other: tuple[Tensor, Tensor] | None, landmarks: Path, path: Path, steps: int) -> None:
+def train(
+    data: tuple[Tensor, Tensor], other: tuple[Tensor, Tensor] | None, landmarks: Path, path: Path, steps: int
+) -> None:
     """`other` is another data set to report on."""
     crops, labels = data
     held_out = round(HELD_OUT_SHARE * len(crops))

@@ -36,4 +36,6 @@ def start_from_onnx(net: nn.Module, path: Path, swap_colours: bool) -> None:
     for layer, node in zip(layers, nodes, strict=True):
         weight, *bias = (arrays[name] for name in node.input[1:])
         weight = weight.flip(1) if swap_colours and layer is layers[0] else weight
-        layer.load_state_dict({"weight": weight.view_as(layer.weight), "bias": bias[0] if bias else torch.zeros(len(weight))})
+        layer.load_state_dict(
+            {"weight": weight.view_as(layer.weight), "bias": bias[0] if bias else torch.zeros(len(weight))}
+        )

@@ -55,7 +55,11 @@ def ganspace_step(generator: Generator, look: Look, neutral: Tensor) -> tuple[Te
             edited, edited_logit = look(code + step)
             gain, change = gain + (edited_logit - logit).item(), change + (edited - image).square().mean().sqrt().item()
         slots = ranges[layers].nonzero()[:, 0].tolist()
-        return gain / change, step, {"component": component, "slots": slots, "sigmas_per_strength": LOGITS_PER_STRENGTH / slope}
+        return (
+            gain / change,
+            step,
+            {"component": component, "slots": slots, "sigmas_per_strength": LOGITS_PER_STRENGTH / slope},
+        )
 
     shortlist = (slopes.abs() / ranges.sum(1, keepdim=True).sqrt().clamp(min=1)).flatten().topk(SHORTLIST).indices
     return max(map(trial, shortlist.tolist()), key=lambda result: result[0])[1:]

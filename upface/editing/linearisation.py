@@ -56,7 +56,9 @@ class Linearisation:
         directions = []
         for feature, row_weights in enumerate((weights / faces)[:, self.feature_of_row].double()):
             system = row_weights[:, None] * gram + torch.eye(len(gram), device=gram.device)
-            directions.append(spread @ torch.linalg.solve(system, row_weights * (self.feature_of_row == feature)).float())
+            directions.append(
+                spread @ torch.linalg.solve(system, row_weights * (self.feature_of_row == feature)).float()
+            )
         return self.to_latents(torch.stack(directions))
 
     def save(self, path: Path) -> None:
@@ -67,7 +69,9 @@ class Linearisation:
         return cls(**{name: tensor.to(device) for name, tensor in load_tensors(path, "linearisation")[0].items()})
 
 
-def linearise(meter: Meter, synthesis: Synthesis, slots: int, faces: int, seed: int, truncation: float) -> Linearisation:
+def linearise(
+    meter: Meter, synthesis: Synthesis, slots: int, faces: int, seed: int, truncation: float
+) -> Linearisation:
     deviations, axes = principal_axes(meter.generator)
     unwhiten = deviations[:, None] * axes
     feature_rows, pixel_rows, activation_rows, asked = [], [], [], []

@@ -34,7 +34,7 @@ class Response(NamedTuple):
         return (self.effects @ moves[..., None])[..., 0]
 
     def cheapest_moves(self, change: Tensor, mask: Tensor) -> Tensor:
-        """Absolute errors against a quadratic cost: a target is met exactly until it gets too dear, and then not chased."""
+        """Absolute errors against a squared cost: a target is met exactly, unless it is too dear to chase."""
         price = 2 * PIXEL_WEIGHT * COST_UNIT**2 / torch.where(mask, 1.0, OTHER_WEIGHT)
         rounding = torch.where(mask, NAMED_ROUNDING, OTHER_ROUNDING)
         coupling, error = self.effects @ self.directions.mT, torch.zeros_like(change)
@@ -65,7 +65,9 @@ class PreciseModel(nn.Module):
         midway = (current + change / 2).clamp(-3, 3)
         hidden = self.context(torch.cat([whitened / 2, current.clamp(-3, 3), midway], 1))
         modes, gains = self.modes(hidden).split([MODES, features.COUNT], 1)
-        gains = gains + (torch.stack([torch.ones_like(midway), midway / 2, (midway / 2) ** 2], 1) * self.own_gains).sum(1)
+        gains = gains + (torch.stack([torch.ones_like(midway), midway / 2, (midway / 2) ** 2], 1) * self.own_gains).sum(
+            1
+        )
         effects = self.mean_effects + torch.einsum("nr,rfm->nfm", modes, self.effect_modes)
         effects = effects * gains.tanh().exp()[..., None]
         return Response(effects, effects + self.steering)

@@ -37,7 +37,9 @@ def _absolute(errors: Tensor) -> Tensor:
     return F.smooth_l1_loss(errors, torch.zeros_like(errors), reduction="none", beta=0.1)
 
 
-def train(meter: Meter, synthesis: Synthesis, linearisation: Linearisation, settings: Settings, folder: Path) -> PreciseModel:
+def train(
+    meter: Meter, synthesis: Synthesis, linearisation: Linearisation, settings: Settings, folder: Path
+) -> PreciseModel:
     width, recipe, device = len(meter.generator.mean_latent), settings.precise, meter.device
     torch.manual_seed(0)
     model = PreciseModel(linearisation.feature_rows.shape[1] // width, width).to(device)
@@ -49,7 +51,9 @@ def train(meter: Meter, synthesis: Synthesis, linearisation: Linearisation, sett
         codes = latents.sample(meter.generator, int(source_of[-1]) + 1, stream, settings.faces.truncation)
         change, mask = random_requests(len(codes), stream, device)
         change *= mask * (torch.rand(len(codes), 1, generator=stream) < EDITED_SHARE).to(device)
-        return model.apply_moves(codes, model.respond(codes, torch.zeros_like(change), change).cheapest_moves(change, mask))
+        return model.apply_moves(
+            codes, model.respond(codes, torch.zeros_like(change), change).cheapest_moves(change, mask)
+        )
 
     def losses(step: int) -> Iterator[dict[str, Tensor]]:
         stream = random_stream("precise", step)

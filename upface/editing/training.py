@@ -1,6 +1,7 @@
 """Trains the paper's model (its Section 4.1)."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -20,6 +21,14 @@ from upface.settings import Loss, Settings
 
 START_RIDGE = 3e-6
 RATE_SCALES = {"scaler": 10.0, "output": 0.01}  # short recipe: the directions start close to right, the gain does not
+
+
+def balanced(loss: Loss, linearisation: Linearisation) -> Loss:
+    """Scales activations so that, at the paper's weights, a random move costs a tenth as much in them as in pixels."""
+    pixel, activation = (
+        rows.square().mean().item() for rows in (linearisation.pixel_rows, linearisation.activation_rows)
+    )
+    return replace(loss, activation_scale=(0.1 * Loss.pix * pixel / (Loss.feat * activation)) ** 0.5)
 
 
 def starting_directions(linearisation: Linearisation, correlation: Tensor, loss: Loss) -> Tensor:

@@ -1,5 +1,7 @@
 """The bundled face detector. Its layer sizes are YuNet's (Wu et al. 2023), its teacher's."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -14,7 +16,7 @@ def _separable(inputs: int, outputs: int, rectified: bool = True) -> nn.Sequenti
 
 
 def _stage(*widths: int) -> nn.Sequential:
-    return nn.Sequential(nn.MaxPool2d(2), *(_separable(*pair) for pair in zip(widths, widths[1:], strict=False)))
+    return nn.Sequential(nn.MaxPool2d(2), *(_separable(*pair) for pair in pairwise(widths)))
 
 
 class Detector(nn.Module):
@@ -39,7 +41,7 @@ class Detector(nn.Module):
         return [torch.cat([layer(x) for layer in layers], 1) for x, *layers in zip(shared, *self.heads, strict=True)]
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """For one image of any size, every cell's score [K], box (centre x, centre y, width, height) and points [K, 5, 2]."""
+        """For one image, every cell's score [K], box (centre x, centre y, width, height) and points [K, 5, 2]."""
         padded = F.pad(image, (0, -image.shape[2] % 32, 0, -image.shape[1] % 32), value=-1)
         scores, boxes, points = [], [], []
         for stride, output in zip(STRIDES, self.dense(padded[None]), strict=True):

@@ -16,7 +16,9 @@ INPUT_SCALE = 0.1  # brings the head's input to about unit variance
 class DraftHead(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.styles = nn.Sequential(nn.Linear(512 + 512 + 128 + 256, 128), nn.SiLU(), nn.Linear(128, WIDE + NARROW + 12))
+        self.styles = nn.Sequential(
+            nn.Linear(512 + 512 + 128 + 256, 128), nn.SiLU(), nn.Linear(128, WIDE + NARROW + 12)
+        )
         self.noise = nn.Parameter(torch.zeros(1, 64, 64))
         self.narrow = nn.Conv2d(128, WIDE, 1)
         self.first = nn.Conv2d(WIDE, NARROW, 3, padding=1)
@@ -37,7 +39,7 @@ class Draft(nn.Module):
         super().__init__()
         self.generator, self.head = generator, head
         self.mean_styles = nn.Buffer(torch.cat(generator.styles(self._mean_latents(), SLOTS)[12:], 1))
-        sizes = [generator.affines[slot].weight.norm(dim=1) for slot in range(12, SLOTS)]
+        sizes = [generator.get_parameter(f"affines.{slot}.weight").norm(dim=1) for slot in range(12, SLOTS)]
         self.style_scale = nn.Buffer(torch.cat([size.mean().expand_as(size) for size in sizes]))
 
     def _mean_latents(self) -> Tensor:
@@ -48,7 +50,7 @@ class Draft(nn.Module):
         styles = self.generator.styles(latents, SLOTS)
         block = self.generator.trunk(styles, BLOCKS)
         x = inverse_haar(block, styles[10] * styles[11].repeat(1, 4) * INPUT_SCALE)
-        x = convolve(x, self.generator.layers[1 + 2 * BLOCKS].depthwise)
+        x = convolve(x, self.generator.get_buffer(f"layers.{1 + 2 * BLOCKS}.depthwise"))
         later = (torch.cat(styles[12:], 1) - self.mean_styles) / self.style_scale
         return block.permute(0, 3, 1, 2), x.permute(0, 3, 1, 2), later
 

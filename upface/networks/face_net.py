@@ -7,8 +7,11 @@ import torch
 from torch import Tensor, nn
 
 SIDE = 112
-STAGES = (((96, 80), (120, 80), (120, 80)), ((200, 96), (240, 96), (240, 96)), ((336, 144), (504, 144), (504, 144), (504, 144)))
-
+STAGES = (
+    ((96, 80), (120, 80), (120, 80)),
+    ((200, 96), (240, 96), (240, 96)),
+    ((336, 144), (504, 144), (504, 144), (504, 144)),
+)
 
 
 class Ghost(nn.Module):
@@ -41,7 +44,9 @@ class FaceNet(nn.Module):
         widths = [64]
         for stage in STAGES:
             inputs = (widths[-1], *(width for _, width in stage))
-            self.stages.append(nn.Sequential(*(bottleneck(inputs[i], *stage[i], halves=i == 0) for i in range(len(stage)))))
+            self.stages.append(
+                nn.Sequential(*(bottleneck(inputs[i], *stage[i], halves=i == 0) for i in range(len(stage))))
+            )
             widths.append(inputs[-1])
         self.neck = nn.Sequential(bottleneck(widths[-1], 216, 16), nn.Conv2d(16, 32, 3, 1, 1), nn.ReLU(True))
         self.summary: nn.Module = nn.Linear(32 * 7 * 7, 128)

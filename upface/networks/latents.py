@@ -39,7 +39,9 @@ def from_file(generator: Generator, path: Path) -> Tensor:
     try:
         array = np.lib.format.open_memmap(path, mode="r").squeeze()
         if array.shape not in ((width,), (slots, width)):
-            raise ValueError(f"its shape is {list(array.shape)}, and this generator takes [{width}] or [{slots}, {width}]")
+            raise ValueError(
+                f"its shape is {list(array.shape)}, and this generator takes [{width}] or [{slots}, {width}]"
+            )
         code = torch.from_numpy(array.astype(np.float32))
         if not code.isfinite().all():
             raise ValueError("it holds values that are not finite")

@@ -101,7 +101,7 @@ class MobileStyleGAN(nn.Module):
         self.constant = nn.Buffer(graph.constants(tiled, 1)[0].permute(0, 2, 3, 1).contiguous())
         self.requires_grad_(False)
         noise = torch.randn(1024, 512, generator=torch.Generator().manual_seed(0))
-        self.mean_latent = nn.Buffer(self.map(noise).mean(0))
+        self.mean_latent: Tensor = nn.Buffer(self.map(noise).mean(0))
 
     def map(self, noise: Tensor) -> Tensor:
         x = noise * (noise.square().mean(1, keepdim=True) + 1e-8).rsqrt()

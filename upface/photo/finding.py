@@ -75,14 +75,20 @@ class FaceFinder:
 def _is_aligned(pixels: np.ndarray, alignment: Alignment) -> bool:
     """A render or an FFHQ image keeps its own frame, in which the features' statistics were taken."""
     side, frame = len(pixels), Alignment.of_frame(len(pixels))
-    return pixels.shape[1] == side and abs(alignment.centre - frame.centre) < 0.04 * side and abs(alignment.step / frame.step - 1) < 0.15
+    return (
+        pixels.shape[1] == side
+        and abs(alignment.centre - frame.centre) < 0.04 * side
+        and abs(alignment.step / frame.step - 1) < 0.15
+    )
 
 
 def choose_face(faces: list[FoundFace], number: int | None, name: str) -> FoundFace:
     if not faces:
         raise UpfaceError(f"No face found in {name}.")
     if number is None and len(faces) > 1:
-        raise UpfaceError(f"{name} shows {len(faces)} faces: choose one with --face 1 to {len(faces)}, counting from the left.")
+        raise UpfaceError(
+            f"{name} shows {len(faces)} faces: choose one with --face 1 to {len(faces)}, counting from the left."
+        )
     if number is not None and not 1 <= number <= len(faces):
         raise UpfaceError(f"There is no face {number} in {name}, which shows {len(faces)}.")
     return faces[(number or 1) - 1]

@@ -53,6 +53,8 @@ def normalised(picture: Image.Image, name: str) -> Image.Image:
 def _in_srgb(picture: Image.Image, profile: ImageCms.ImageCmsProfile) -> Image.Image:
     """Editors often leave an RGB profile on a picture that they have made grey; it is then read as RGB."""
     mode = {"GRAY": "L", "CMYK": "CMYK"}.get(profile.profile.xcolor_space.strip(), "RGB")
-    converted = ImageCms.profileToProfile(picture.convert(mode), profile, ImageCms.createProfile("sRGB"), outputMode="RGB")
+    converted = ImageCms.profileToProfile(
+        picture.convert(mode), profile, ImageCms.createProfile("sRGB"), outputMode="RGB"
+    )
     assert converted is not None
     return converted

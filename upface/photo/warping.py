@@ -25,7 +25,9 @@ def _kernel(first: Tensor, second: Tensor) -> Tensor:
 
 def pull_field(sources: Tensor, destinations: Tensor) -> np.ndarray:
     """Per cell of the padded frame, [GRID, GRID, 2], where to fetch its pixel from, as an offset in frame pixels."""
-    weights = torch.linalg.solve(_kernel(destinations, destinations) + SLACK * torch.eye(len(sources)), sources - destinations)
+    weights = torch.linalg.solve(
+        _kernel(destinations, destinations) + SLACK * torch.eye(len(sources)), sources - destinations
+    )
     steps = ((torch.arange(GRID) + 0.5) / GRID * (1 + 2 * PADDING) - PADDING) * FRAME
     cells = torch.cartesian_prod(steps, steps).flip(1)
     field = (_kernel(cells, destinations) @ weights).view(GRID, GRID, 2)

@@ -22,11 +22,16 @@ def fingerprint(*values: object) -> str:
 
 def source_fingerprint(modules: Iterable[str]) -> str:
     """Covers these modules and whatever of the package they import at their top level."""
+    return _closure_fingerprint(PACKAGE_PARENT, frozenset(modules))
+
+
+@cache
+def _closure_fingerprint(root: Path, modules: frozenset[str]) -> str:
     seen: dict[str, str] = {}
     pending = list(modules)
     while pending:
         module = pending.pop()
-        path = PACKAGE_PARENT.joinpath(*module.split(".")).with_suffix(".py")
+        path = root.joinpath(*module.split(".")).with_suffix(".py")
         if module not in seen and module not in PLUMBING and path.is_file():
             seen[module], imported = parse(path)
             pending.extend(imported)

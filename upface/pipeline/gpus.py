@@ -29,11 +29,13 @@ def visible() -> list[str]:
 def claim(count: int) -> Iterator[None]:
     """Hold `count` GPUs that no other job holds, and hide the rest. A SLURM job has its own already."""
     devices = visible()
-    if not devices or not count or "SLURM_JOB_GPUS" in os.environ and len(devices) == count:
+    if not devices or not count or ("SLURM_JOB_GPUS" in os.environ and len(devices) == count):
         yield
         return
     if count > len(devices):
-        raise UpfaceError(f"Setting runtime.processes_per_training asks for {count} GPUs, but {len(devices)} are visible.")
+        raise UpfaceError(
+            f"Setting runtime.processes_per_training asks for {count} GPUs, but {len(devices)} are visible."
+        )
     locks = Path(tempfile.gettempdir()) / f"upface-gpus-{getpass.getuser()}"
     while True:
         with ExitStack() as held:

@@ -14,7 +14,9 @@ from upface.pipeline import gpus, products
 from upface.pipeline.fingerprints import fingerprint
 from upface.pipeline.plan import RUNS, Plan
 
-GPU_HINT = "A GPU is present. For the paper's own networks in an afternoon: snakemake --cores all --config preset=paper_fast"
+GPU_HINT = (
+    "A GPU is present. For the paper's own networks in an afternoon: snakemake --cores all --config preset=paper_fast"
+)
 
 
 def prepare(overrides: Mapping[str, Any]) -> Plan:

@@ -11,7 +11,6 @@ from upface.pipeline.plan import STATISTICS, Plan
 from upface.statistics import FeatureStatistics
 
 
-
 def load_meter(plan: Plan, device: torch.device) -> Meter:
     statistics = FeatureStatistics.load(plan.statistics / STATISTICS)
     return Meter(parts.generator(plan.settings, device), parts.landmarker(plan.settings, device), statistics)
@@ -25,4 +24,9 @@ def trained_with(plan: Plan, meter: Meter) -> dict[str, object]:
     """Stored with an editor, which makes sense only with its own networks and units."""
     statistics = {name: tensor.tolist() for name, tensor in vars(meter.statistics).items()}
     settings = plan.settings
-    return {"preset": settings.preset, "parts": asdict(settings.parts), "faces": asdict(settings.faces), "statistics": statistics}
+    return {
+        "preset": settings.preset,
+        "parts": asdict(settings.parts),
+        "faces": asdict(settings.faces),
+        "statistics": statistics,
+    }

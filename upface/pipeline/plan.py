@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from upface import bundle, files
 from upface.errors import UpfaceError
@@ -78,12 +79,13 @@ class Plan:
             self._identities[name] = files.sha256(bundle.FOLDER / name) if bundled else self.assets.identity(name)
         return self._identities[name]
 
-    def _drafting(self, step: str, *values: object, label: str = "", parts: Sequence[str] = (), after: Iterable[Run] = ()) -> Run:
-        """A step that may look at the draft."""
-        draft = self.settings.training.draft
+    def _drafting(
+        self, step: str, *values: object, draft: bool = True, parts: Sequence[str] = (), **options: Any
+    ) -> Run:
+        """A step that looks at the draft."""
         own = draft and self.settings.parts.generator == "mobile"
         weights, code = ([bundle.DRAFT], ["upface.networks.draft"]) if own else ([], [])
-        return self._run(step, draft, *values, label=label, parts=[*METER, *parts], weights=weights, code=code, after=after)
+        return self._run(step, draft, *values, parts=[*METER, *parts], weights=weights, code=code, **options)
 
     @cached_property
     def checked_parts(self) -> list[str]:
@@ -91,7 +93,9 @@ class Plan:
 
     @cached_property
     def check(self) -> Run:
-        return self._run("check", self.settings.runtime.ignore_failed_checks, self.settings.training, parts=self.checked_parts)
+        return self._run(
+            "check", self.settings.runtime.ignore_failed_checks, self.settings.training, parts=self.checked_parts
+        )
 
     @cached_property
     def statistics(self) -> Run:
@@ -103,7 +107,8 @@ class Plan:
             return self._run("statistics", settings.faces.statistics_faces, parts=METER)
         if settings.parts.landmarks != "bundled":
             raise UpfaceError(
-                f"Preset {settings.preset} measures FFHQ with SPIGA: add ffhq=PATH to --config, or use preset=paper_fast."
+                f"Preset {settings.preset} measures FFHQ with SPIGA: "
+                "add ffhq=PATH to --config, or use preset=paper_fast."
             )
         return self._run("statistics", weights=[bundle.FFHQ_LANDMARKS])
 
@@ -126,21 +131,25 @@ class Plan:
     def starts(self) -> list[tuple[int, int, int]]:
         """The arguments of every linearisation."""
         training = self.settings.training
-        return sorted({self._precise_start, *((seed, training.start_faces, training.edited_resolution) for seed in self.seeds)})
+        return sorted(
+            {self._precise_start, *((seed, training.start_faces, training.edited_resolution) for seed in self.seeds)}
+        )
 
     def model(self, name: str, seed: int) -> Run:
         settings = self.settings
         training = {key: value for key, value in vars(settings.training).items() if key not in ("seeds", "start_faces")}
         start = [self.start_of(seed)] if settings.training.recipe == "short" else []
         values = seed, training, settings.loss.ablated(name)
-        return self._drafting("train", values, label=f"{name}-seed{seed}", after=[self.statistics, *start])
+        return self._drafting(
+            "train", values, draft=settings.training.draft, label=f"{name}-seed{seed}", after=[self.statistics, *start]
+        )
 
     @cached_property
     def precise(self) -> Run:
         """The precise editor trained by this run, whether or not the tables use the bundled one."""
         return self._drafting("train_precise", self.settings.precise, after=[self.statistics, self.precise_start])
 
-    def editors(self, group: str) -> dict[str, list]:
+    def editors(self, group: str) -> dict[str, Any]:
         """What a group of rows is made from. `seed3` is the paper's rows from that training seed."""
         if group.startswith("seed") and group not in self.methods:
             return {"after": [self.statistics, *(self.model(name, int(group[4:])) for name in TRAINED_MODELS)]}
@@ -160,9 +169,12 @@ class Plan:
             return None
         return address, parse(method_source(address))[0]
 
-    @cached_property
-    def score_groups(self) -> list[str]:
-        return [*(f"seed{seed}" for seed in self.seeds), *self.methods]
+    def seeds_of(self, protocol: Protocol) -> tuple[int, ...]:
+        """Claims rest on the stacked protocol, so only that one pays for every training seed."""
+        return self.seeds if protocol == "stacked" else self.seeds[:1]
+
+    def score_groups(self, protocol: Protocol) -> list[str]:
+        return [*(f"seed{seed}" for seed in self.seeds_of(protocol)), *self.methods]
 
     def scored_faces(self, protocol: Protocol) -> range:
         evaluation = self.settings.evaluation
@@ -175,7 +187,13 @@ class Plan:
 
     def scores(self, protocol: Protocol, group: str) -> Run:
         faces, settings = self.scored_faces(protocol), self.settings
-        values = faces.start, faces.stop, EDITS_PER_FACE[protocol], settings.evaluation.lpips_side, self._own_method(group)
+        values = (
+            faces.start,
+            faces.stop,
+            EDITS_PER_FACE[protocol],
+            settings.evaluation.lpips_side,
+            self._own_method(group),
+        )
         return self._run("score", values, label=f"{protocol}-{group}", parts=[*METER, "lpips"], **self.editors(group))
 
     def score_files(self, protocol: Protocol, group: str) -> list[Path]:
@@ -183,24 +201,34 @@ class Plan:
         return [scores / f"{shard}.safetensors" for shard in self.shards(protocol)]
 
     def table3(self, protocol: Protocol) -> Run:
-        scores = [self.scores(protocol, group) for group in self.score_groups]
+        scores = [self.scores(protocol, group) for group in self.score_groups(protocol)]
         return self._run("table3", self.settings.preset, self.settings.loss.pixel_range, label=protocol, after=scores)
 
     @cached_property
     def directions(self) -> Run:
         faces = self.settings.smile.direction_faces
-        return self._drafting("directions", faces, parts=["smile", "directions"], after=[self.statistics])
+        return self._drafting(
+            "directions",
+            faces,
+            draft=self.settings.training.draft,
+            parts=["smile", "directions"],
+            after=[self.statistics],
+        )
 
     @cached_property
     def neutral_faces(self) -> Run:
         smile = self.settings.smile
         values = smile.faces, smile.calibration_faces, smile.first_seed, self.settings.runtime.ignore_failed_checks
-        return self._run("neutral_faces", values, parts=[*METER, "smile", "identity", "frechet"], after=[self.statistics])
+        return self._run(
+            "neutral_faces", values, parts=[*METER, "smile", "identity", "frechet"], after=[self.statistics]
+        )
 
     def smile_sweep(self, method: str) -> Run:
         sources = self.editors(method)
         sources["after"].append(self.neutral_faces)
-        return self._run("smile_sweep", self.settings.smile.strengths, self._own_method(method), label=method, **sources)
+        return self._run(
+            "smile_sweep", self.settings.smile.strengths, self._own_method(method), label=method, **sources
+        )
 
     def smile_scores(self, method: str) -> Run:
         return self._run("smile_score", self.settings.smile.accuracy, label=method, after=[self.smile_sweep(method)])
@@ -233,12 +261,9 @@ class Plan:
     def plots(self) -> Run:
         return self._run("plots", after=[self.statistics, self.table3("stacked"), self.table2])
 
-    def judged_groups(self) -> list[str]:
-        return [f"seed{self.seeds[0]}", *self.methods]
-
     @cached_property
     def judge(self) -> Run:
-        scores = [self.scores(protocol, group) for protocol in EDITS_PER_FACE for group in self.judged_groups()]
+        scores = [self.scores(protocol, group) for protocol in EDITS_PER_FACE for group in self.score_groups("single")]
         return self._run("judge", self.settings.preset, code=["upface.benchmark.mesh"], after=scores)
 
     @cached_property
@@ -270,5 +295,7 @@ def method_source(address: str) -> Path:
         spec = None
     path = Path(spec.origin if spec and spec.origin else place)
     if not (name.isidentifier() and path.is_file()):
-        raise UpfaceError(f"Cannot find the method {address!r}. Give it as path/to/file.py:Class or package.module:Class.")
+        raise UpfaceError(
+            f"Cannot find the method {address!r}. Give it as path/to/file.py:Class or package.module:Class."
+        )
     return path

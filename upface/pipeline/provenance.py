@@ -13,10 +13,10 @@ from upface.files import read_json, write_json
 from upface.pipeline.plan import Plan, Run
 
 FILE = "provenance.json"
-PACKAGES = {
+PACKAGES = (
     "upface", "torch", "torchvision", "numpy", "scipy", "pillow", "random-face", "spiga", "lpips", "clean-fid",
     "insightface", "transformers", "scikit-learn", "snakemake",
-}  # fmt: skip
+)  # fmt: skip
 
 
 def commit() -> str | None:
@@ -30,10 +30,12 @@ def commit() -> str | None:
 
 def record(plan: Plan, run: Run, device: str, seconds: float) -> None:
     weights = {
-        name: {"sha256": plan.identity(name), "verified": True} if bundle.is_bundled(name) else plan.assets.provenance(name)
+        name: {"sha256": plan.identity(name), "verified": True}
+        if bundle.is_bundled(name)
+        else plan.assets.provenance(name)
         for name in run.weights
     }
-    installed = {package.name.lower().replace("_", "-"): package.version for package in distributions()}
+    installed = {name: package.version for name in PACKAGES for package in distributions(name=name)}
     content = {
         "version": 1,
         "folder": run.folder.as_posix(),
@@ -41,7 +43,7 @@ def record(plan: Plan, run: Run, device: str, seconds: float) -> None:
         "seconds": round(seconds, 1),
         "device": device,
         "commit": commit(),
-        "versions": {"python": platform.python_version()} | {name: installed[name] for name in sorted(PACKAGES & set(installed))},
+        "versions": {"python": platform.python_version()} | installed,
         "weights": weights,
         "settings": asdict(plan.settings),
         "made_from": _ancestors(run),

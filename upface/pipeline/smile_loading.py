@@ -10,7 +10,9 @@ from upface.pipeline.plan import SMILE_BASELINES, Plan
 
 def load_smile_method(plan: Plan, meter: Meter, name: str) -> SmileMethod:
     if name in SMILE_BASELINES:
-        return Direction(load_tensors(plan.directions / "directions.safetensors", "directions")[0][name].to(meter.device))
+        return Direction(
+            load_tensors(plan.directions / "directions.safetensors", "directions")[0][name].to(meter.device)
+        )
     return MouthTargets(load_editor(plan, meter, name))
 
 

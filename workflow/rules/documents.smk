@@ -86,10 +86,12 @@ for notebook in NOTEBOOKS:
             made(notebook),
         log:
             f"logs/notebook_{notebook}.log",
+        params:
+            step=f"notebook name={notebook}",
         conda:
             ENVIRONMENT
         shell:
-            f"{{STEP}} {{log}} 0 notebook name={notebook}"
+            "{STEP} {log} 0 {params.step}"
 
 
 rule report:

@@ -18,7 +18,7 @@ rule judge_environment:
 
 rule judge:
     input:
-        [settled(*PLAN.score_files(protocol, group)) for protocol in TABLE3_NAMES for group in PLAN.judged_groups()],
+        [settled(*PLAN.score_files(protocol, group)) for protocol in TABLE3_NAMES for group in PLAN.score_groups("single")],
         settled(*rules.judge_environment.output),
         model=ancient("data/face_landmarker.task"),
     output:

@@ -11,7 +11,9 @@ for item in products.PRODUCTS.values():
             item.published,
         log:
             f"logs/publish_{item.name}.log",
+        params:
+            step=f"publish name={item.name}",
         conda:
             ENVIRONMENT
         shell:
-            f"{{STEP}} {{log}} 0 publish name={item.name}"
+            "{STEP} {log} 0 {params.step}"

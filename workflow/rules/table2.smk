@@ -46,10 +46,12 @@ for method in PLAN.smile_methods:
         threads: THREADS
         resources:
             gpu=GPU,
+        params:
+            step=f"smile_sweep method={method}",
         conda:
             ENVIRONMENT
         shell:
-            f"{{STEP}} {{log}} {{GPU}} smile_sweep method={method}"
+            "{STEP} {log} {GPU} {params.step}"
 
 
 for method in PLAN.smile_methods:
@@ -66,10 +68,12 @@ for method in PLAN.smile_methods:
         threads: THREADS
         resources:
             gpu=GPU,
+        params:
+            step=f"smile_score method={method}",
         conda:
             ENVIRONMENT
         shell:
-            f"{{STEP}} {{log}} {{GPU}} smile_score method={method}"
+            "{STEP} {log} {GPU} {params.step}"
 
 
 rule table2:

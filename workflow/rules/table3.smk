@@ -1,4 +1,4 @@
-for protocol, group in product(TABLE3_NAMES, PLAN.score_groups):
+for protocol, group in [(name, group) for name in TABLE3_NAMES for group in PLAN.score_groups(name)]:
 
     rule:
         name:
@@ -13,10 +13,12 @@ for protocol, group in product(TABLE3_NAMES, PLAN.score_groups):
         threads: THREADS
         resources:
             gpu=GPU,
+        params:
+            step=f"score protocol={protocol} group={group}",
         conda:
             ENVIRONMENT
         shell:
-            f"{{STEP}} {{log}} {{GPU}} score protocol={protocol} group={group} shard={{wildcards.shard}}"
+            "{STEP} {log} {GPU} {params.step} shard={wildcards.shard}"
 
 
 for protocol, table in TABLE3_NAMES.items():
@@ -25,12 +27,14 @@ for protocol, table in TABLE3_NAMES.items():
         name:
             f"{table}"
         input:
-            [settled(*PLAN.score_files(protocol, group)) for group in PLAN.score_groups],
+            [settled(*PLAN.score_files(protocol, group)) for group in PLAN.score_groups(protocol)],
         output:
             made(table),
         log:
             f"logs/{table}.log",
+        params:
+            step=f"table3 protocol={protocol}",
         conda:
             ENVIRONMENT
         shell:
-            f"{{STEP}} {{log}} 0 table3 protocol={protocol}"
+            "{STEP} {log} 0 {params.step}"

@@ -12,10 +12,12 @@ for seed, faces, resolution in PLAN.starts:
         threads: max(THREADS, CORES // len(PLAN.seeds))
         resources:
             gpu=GPU,
+        params:
+            step=f"linearise seed={seed} faces={faces} resolution={resolution}",
         conda:
             ENVIRONMENT
         shell:
-            f"{{STEP}} {{log}} {{GPU}} linearise seed={seed} faces={faces} resolution={resolution}"
+            "{STEP} {log} {GPU} {params.step}"
 
 
 for model, seed in product(TRAINED_MODELS, PLAN.seeds):
@@ -33,10 +35,12 @@ for model, seed in product(TRAINED_MODELS, PLAN.seeds):
         threads: THREADS
         resources:
             gpu=TRAINING_GPUS,
+        params:
+            step=f"train model={model} seed={seed}",
         conda:
             ENVIRONMENT
         shell:
-            f"{{STEP}} {{log}} {{TRAINING_GPUS}} train model={model} seed={seed}"
+            "{STEP} {log} {TRAINING_GPUS} {params.step}"
 
 
 rule train_precise:

@@ -15,6 +15,8 @@ def run(plan: Plan, device: torch.device) -> Run:
     text = "".join(f"{finding}\n" for finding in findings)
     print(text, end="", file=sys.stderr)
     if not all(finding.passed for finding in findings) and not plan.settings.runtime.ignore_failed_checks:
-        raise UpfaceError("A check failed, so nothing was trained. To go on regardless, set runtime.ignore_failed_checks.")
+        raise UpfaceError(
+            "A check failed, so nothing was trained. To go on regardless, set runtime.ignore_failed_checks."
+        )
     write_text(plan.check / "check.txt", text)
     return plan.check

@@ -14,7 +14,9 @@ from upface.pipeline.plan import Plan, Run
 
 def run(plan: Plan, device: torch.device) -> Run:
     stacked, output = plan.table3("stacked"), plan.claims
-    table2, table3 = (pd.read_csv(path, index_col="model") for path in (plan.table2 / "table2.csv", stacked / "table3.csv"))
+    table2, table3 = (
+        pd.read_csv(path, index_col="model") for path in (plan.table2 / "table2.csv", stacked / "table3.csv")
+    )
     found = [
         *claims.of_table3(pd.read_csv(stacked / "table3_faces.csv")),
         *claims.of_table2(table2, load_tensors(plan.table2 / "paired.safetensors", "paired smile scores")[0]),

@@ -30,12 +30,17 @@ def run(plan: Plan, device: torch.device) -> Run:
             images = synthesis.synthesize(codes)[0]
             return images, classifier(images, meter.landmarker(images.detach()))
 
-        codes = latents.sample(meter.generator, settings.smile.direction_faces, random_stream("directions"), settings.faces.truncation)
+        codes = latents.sample(
+            meter.generator, settings.smile.direction_faces, random_stream("directions"), settings.faces.truncation
+        )
         batches = tqdm(codes.split(settings.runtime.micro_batch), "Scoring smiles", mininterval=2)
         logits = torch.cat([look(part)[1] for part in batches])
         neutral = codes[logits < logits.median()][: min(TRIAL_FACES, len(codes) // 8)]
         step, details["ganspace"] = baselines.ganspace_step(meter.generator, look, neutral)
-        steps = {"ganspace": step, "interfacegan": baselines.interfacegan_normal(codes[:, 0], logits).repeat(len(step), 1)}
+        steps = {
+            "ganspace": step,
+            "interfacegan": baselines.interfacegan_normal(codes[:, 0], logits).repeat(len(step), 1),
+        }
         details["labels"] = len(codes)
     save_tensors(plan.directions / "directions.safetensors", "directions", steps, details)
     return plan.directions

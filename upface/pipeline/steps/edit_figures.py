@@ -28,7 +28,18 @@ def run(plan: Plan, device: torch.device) -> Run:
     points = meter.landmarker(from_picture(faces[0].picture)[None].to(device))[0]
     save_sheet(face_figures.landmark_tiles(faces[0].picture, points), 2, "", output / "landmarks.jpg", side=764)
     levels = face_figures.LEVELS[:count]
-    rows = [illustrator.progressive(face, name, levels) for face, name in zip(faces, face_figures.PROGRESSIONS, strict=False)]
-    save_sheet([tile for row in rows for tile in row], len(rows[0]), f"Progressive edits. {label}", output / "progressive.jpg")
-    save_sheet(illustrator.gallery(faces[0], count), 8, f"Every feature, lower and higher. {label}", output / "gallery.jpg", side=200)
+    rows = [
+        illustrator.progressive(face, name, levels)
+        for face, name in zip(faces, face_figures.PROGRESSIONS, strict=False)
+    ]
+    save_sheet(
+        [tile for row in rows for tile in row], len(rows[0]), f"Progressive edits. {label}", output / "progressive.jpg"
+    )
+    save_sheet(
+        illustrator.gallery(faces[0], count),
+        8,
+        f"Every feature, lower and higher. {label}",
+        output / "gallery.jpg",
+        side=200,
+    )
     return output

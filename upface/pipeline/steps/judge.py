@@ -36,7 +36,7 @@ def run(plan: Plan, device: torch.device, python: str, model: str) -> Run:
     std = FeatureStatistics.load(plan.statistics / STATISTICS).std
     rows: dict[str, dict[str, object]] = {name: {"model": name} for name in (*PAPER_ROWS, *plan.methods)}
     for protocol, prefix in (("single", ""), ("stacked", "stacked_")):
-        for group in plan.judged_groups():
+        for group in plan.score_groups("single"):
             scores = read_shards(plan.score_files(protocol, group))  # type: ignore[arg-type]
             meshes = _meshes(scores, python, model)
             for name in editors_in(scores):

@@ -10,6 +10,8 @@ from upface.pipeline.plan import Plan, Run
 
 def run(plan: Plan, device: torch.device) -> Run:
     smile = plan.settings.smile
-    faces = SmileBench.build(plan.settings, load_meter(plan, device)).neutral_faces(smile.calibration_faces + smile.faces)
+    faces = SmileBench.build(plan.settings, load_meter(plan, device)).neutral_faces(
+        smile.calibration_faces + smile.faces
+    )
     save_tensors(plan.neutral_faces / "faces.safetensors", "neutral faces", faces)
     return plan.neutral_faces

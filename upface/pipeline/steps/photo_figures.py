@@ -50,14 +50,31 @@ def run(plan: Plan, device: torch.device) -> Run:
     settings, meter, output = plan.settings, load_meter(plan, device), plan.photo_figures
     editor = PaperEditor(load_model(plan.model("upface", plan.seeds[0]) / MODEL, device), passes=3)
     illustrator, encoder = Illustrator(meter, editor), scorers.encoder(settings, device)
-    methods = {name: load_smile_method(plan, meter, name) for name in SMILE_BASELINES} | {"upface 3x": MouthTargets(editor)}
+    methods = {name: load_smile_method(plan, meter, name) for name in SMILE_BASELINES} | {
+        "upface 3x": MouthTargets(editor)
+    }
     smiles, gallery = [], []
     for image in aligned_faces(Path(settings.photos).expanduser() if settings.photos else None):
-        face = illustrator.show(invert(meter, parts.draft(meter.generator), encoder, image.to(device), settings.figures.inversion_steps))
-        smiles += [tile for name, method in methods.items() for tile in illustrator.smile_row(face, name, method, STRENGTH)]
+        face = illustrator.show(
+            invert(meter, parts.draft(meter.generator), encoder, image.to(device), settings.figures.inversion_steps)
+        )
+        smiles += [
+            tile for name, method in methods.items() for tile in illustrator.smile_row(face, name, method, STRENGTH)
+        ]
         tiles = illustrator.gallery(face, 1 if settings.figures.brief else None)
         gallery += [Tile(to_picture(image), "photo"), Tile(face.picture, "inverted"), *tiles[2:]]
     label = f"Preset {settings.preset}"
-    save_sheet(smiles, 5, f"Less and more smile on an inverted photo, all at strength {STRENGTH:g}. {label}", output / "smile_methods.jpg")
-    save_sheet(gallery, 8, f"Every feature on an inverted photo, by UP-FacE 3x, in sigma. {label}", output / "photo_gallery.jpg", side=200)
+    save_sheet(
+        smiles,
+        5,
+        f"Less and more smile on an inverted photo, all at strength {STRENGTH:g}. {label}",
+        output / "smile_methods.jpg",
+    )
+    save_sheet(
+        gallery,
+        8,
+        f"Every feature on an inverted photo, by UP-FacE 3x, in sigma. {label}",
+        output / "photo_gallery.jpg",
+        side=200,
+    )
     return output

@@ -15,9 +15,12 @@ def run(plan: Plan, device: torch.device) -> Run:
     results = Results()
 
     def embedded(name: str) -> str:
-        return f"data:{mimetypes.guess_type(name)[0]};base64,{base64.b64encode(results.figure(name).read_bytes()).decode()}"
+        content = base64.b64encode(results.figure(name).read_bytes()).decode()
+        return f"data:{mimetypes.guess_type(name)[0]};base64,{content}"
 
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    page = environment.from_string(REPORT_TEMPLATE.read_text(encoding="utf-8")).render(results=results, embedded=embedded)
+    page = environment.from_string(REPORT_TEMPLATE.read_text(encoding="utf-8")).render(
+        results=results, embedded=embedded
+    )
     write_text(plan.report / "report.html", page)
     return plan.report

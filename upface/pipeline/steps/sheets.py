@@ -38,14 +38,18 @@ def run(plan: Plan, device: torch.device) -> Run:
                 )
                 feature = int(asked[index].abs().argmax())
                 largest = f"{features.NAMES[feature].replace('_', ' ')} {asked[index, feature]:+.1f}"
-                cases.append(Case((before * after).sum().item(), asked[index].norm().item(), largest, list(files.values())))
+                cases.append(
+                    Case((before * after).sum().item(), asked[index].norm().item(), largest, list(files.values()))
+                )
     output = plan.sheets
     orders = {
         "lowest_identity": ("lowest identity score", sorted(cases, key=lambda case: case.identity)),
         "largest_edits": ("largest request", sorted(cases, key=lambda case: -case.size)),
     }
     for name, (words, ranked) in orders.items():
-        title = f"precise: of {len(cases)} edits, those with the {words}. Before and after; preset {plan.settings.preset}"
+        title = (
+            f"precise: of {len(cases)} edits, those with the {words}. Before and after; preset {plan.settings.preset}"
+        )
         save_sheet([_tile(case) for case in ranked[:COUNT]], 4, title, output / f"{name}.jpg", side=440)
     return output
 

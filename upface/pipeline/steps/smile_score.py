@@ -11,7 +11,9 @@ from upface.pipeline.smile_loading import load_neutral_faces, load_smile_method
 
 def run(plan: Plan, device: torch.device, method: str) -> Run:
     sweep, strengths = load_tensors(plan.smile_sweep(method) / "sweep.safetensors", "smile sweep")
-    strength = operating_strength(strengths, (sweep["logit"] > 0).float().mean(1).tolist(), plan.settings.smile.accuracy)
+    strength = operating_strength(
+        strengths, (sweep["logit"] > 0).float().mean(1).tolist(), plan.settings.smile.accuracy
+    )
     bench = SmileBench.build(plan.settings, load_meter(plan, device))
     scores = bench.apply(load_smile_method(plan, bench.meter, method), strength, load_neutral_faces(plan)[1])
     output = plan.smile_scores(method)

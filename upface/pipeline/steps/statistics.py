@@ -37,7 +37,9 @@ def run(plan: Plan, device: torch.device) -> Run:
     write_text(output / "feature_stats.csv", moments.to_csv(float_format="%.4f"))
     correlations = pd.DataFrame(statistics.correlation, index=names, columns=features.NAMES)
     write_text(output / "correlations.csv", correlations.to_csv(float_format="%.4f"))
-    save_tensors(output / "faces.safetensors", "features", {"raw": torch.cat([raw_features(p) for p in points.split(1024)])})
+    save_tensors(
+        output / "faces.safetensors", "features", {"raw": torch.cat([raw_features(p) for p in points.split(1024)])}
+    )
     statistics.save(output / STATISTICS)
     return output
 

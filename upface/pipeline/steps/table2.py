@@ -19,37 +19,60 @@ DRAWS = 50
 
 def run(plan: Plan, device: torch.device) -> Run:
     settings, output = plan.settings, plan.table2
-    distance, distance_name = FrechetDistance(*scorers.frechet_reference(settings)), DISTANCE_NAMES[settings.parts.frechet]
+    distance, distance_name = (
+        FrechetDistance(*scorers.frechet_reference(settings)),
+        DISTANCE_NAMES[settings.parts.frechet],
+    )
     calibration, neutral = load_neutral_faces(plan)
     directions = load_tensors(plan.directions / "directions.safetensors", "directions")[1]
-    results = {name: load_tensors(plan.smile_scores(name) / "scores.safetensors", "smile scores") for name in plan.smile_methods}
+    results = {
+        name: load_tensors(plan.smile_scores(name) / "scores.safetensors", "smile scores")
+        for name in plan.smile_methods
+    }
     results["no_edit"] = _unedited(neutral), 0.0
     order = [*SMILE_BASELINES, "upface", "no_edit", *plan.methods]
 
-    rows, paired = [], {}
+    rows = []
+    paired: dict[str, Tensor] = {}
     for name in order:
         scores, strength = results[name]
         embedding, smiling = scores["embedding"], (scores["logit"] > 0).float()
         draws = resampled(lambda chosen, embedding=embedding: distance(embedding[chosen]), len(embedding), DRAWS)  # type: ignore[misc]
-        paired |= {f"{name}/accuracy": smiling, f"{name}/id_score": scores["id_score"], f"{name}/distance": torch.tensor(draws)}
+        paired |= {
+            f"{name}/accuracy": smiling,
+            f"{name}/id_score": scores["id_score"],
+            f"{name}/distance": torch.tensor(draws),
+        }
         rows.append(
             {"model": name, "deterministic": name not in SMILE_BASELINES}
             | {"labels": directions.get("labels") if name == "interfacegan" else 0}
             | columns("accuracy", mean_estimate(smiling))
             | columns("id_score", mean_estimate(scores["id_score"]))
             | columns(distance_name, bootstrap_estimate(distance(embedding), draws))
-            | {"strength": strength, "identity_net": settings.parts.identity, "preset": settings.preset, "n": len(smiling)}
+            | {
+                "strength": strength,
+                "identity_net": settings.parts.identity,
+                "preset": settings.preset,
+                "n": len(smiling),
+            }
         )
 
     def point(name: str, strength: float, logit: Tensor, similarity: Tensor, embedding: Tensor) -> dict[str, object]:
-        figures = {"accuracy": (logit > 0).float().mean().item(), "id_score": similarity.mean().item(), distance_name: distance(embedding)}
+        figures = {
+            "accuracy": (logit > 0).float().mean().item(),
+            "id_score": similarity.mean().item(),
+            distance_name: distance(embedding),
+        }
         return {"model": name, "strength": strength} | figures | {"preset": settings.preset, "n": len(logit)}
 
     curves = []
     for name in plan.smile_methods:
         sweep, strengths = load_tensors(plan.smile_sweep(name) / "sweep.safetensors", "smile sweep")
         curves.append(point(name, 0.0, *(_unedited(calibration)[key] for key in ("logit", "id_score", "embedding"))))
-        curves += [point(name, *row) for row in zip(strengths, sweep["logit"], sweep["id_score"], sweep["embedding"], strict=True)]
+        curves += [
+            point(name, *row)
+            for row in zip(strengths, sweep["logit"], sweep["id_score"], sweep["embedding"], strict=True)
+        ]
 
     write_csv(pd.DataFrame(curves), output / "smile_curves.csv")
     write_json(output / "directions.json", directions)

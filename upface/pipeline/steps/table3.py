@@ -10,8 +10,9 @@ from upface.settings import Protocol
 
 
 def run(plan: Plan, device: torch.device, protocol: Protocol) -> Run:
-    face_rows, edit_rows = [], []
-    for group in plan.score_groups:
+    face_rows: list[pd.DataFrame] = []
+    edit_rows: list[pd.DataFrame] = []
+    for group in plan.score_groups(protocol):
         scores = table3.read_shards(plan.score_files(protocol, group))
         seed = table3.NO_SEED if group in plan.methods else int(group.removeprefix("seed"))
         face_rows += table3.per_face(scores, seed, plan.settings.loss.pixel_range)
@@ -19,9 +20,14 @@ def run(plan: Plan, device: torch.device, protocol: Protocol) -> Run:
     key = ["model", "training_seed", "face"]
     faces = pd.concat(face_rows).drop_duplicates(key).sort_values(key)
     edits = pd.concat(edit_rows).drop_duplicates([*key, "feature"]).sort_values([*key, "feature"])
-    output, name, models, preset = plan.table3(protocol), TABLE3_NAMES[protocol], (*PAPER_ROWS, *plan.methods), plan.settings.preset
+    output, name, models, preset = (
+        plan.table3(protocol),
+        TABLE3_NAMES[protocol],
+        (*PAPER_ROWS, *plan.methods),
+        plan.settings.preset,
+    )
     write_csv(faces.assign(preset=preset), output / f"{name}_faces.csv")
     write_csv(edits.assign(preset=preset), output / f"{name}_edits.csv")
     write_csv(table3.by_feature(edits, models, preset), output / f"{name}_features.csv")
-    write_formats(table3.summarise(faces, models, preset, len(plan.seeds)), output / f"{name}.csv")
+    write_formats(table3.summarise(faces, models, preset, len(plan.seeds_of(protocol))), output / f"{name}.csv")
     return output

@@ -18,6 +18,8 @@ def run(plan: Plan, device: torch.device, model: str, seed: str) -> Run | None:
     start = None
     if settings.training.recipe == "short":
         linearisation = Linearisation.load(plan.start_of(int(seed)) / LINEARISATION, device)
+        if settings.loss.balanced:
+            settings = replace(settings, loss=training.balanced(settings.loss, linearisation))
         start = training.starting_directions(linearisation, meter.statistics.correlation, settings.loss)
         del linearisation
     try:

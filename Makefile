@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: table3 all test test-full lint
+
+table3: .venv/installed
+	$(BIN)/snakemake --cores all results/table3.csv
+
+all: .venv/installed
+	$(BIN)/snakemake --cores all all
+
+test: .venv/installed
+	$(BIN)/pytest
+
+test-full: .venv/installed
+	$(BIN)/pytest -m "slow or not slow"
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --constraint constraints.txt --editable ".[workflow,dev]"
+	touch $@

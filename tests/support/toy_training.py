@@ -1,0 +1,28 @@
+"""Trains the paper's model on the toy, alone or under torchrun: toy_training.py FOLDER MICRO_BATCH."""
+
+import os
+import sys
+from pathlib import Path
+
+import torch
+from support.toy import toy_meter
+
+from upface.configuration import settings_from
+from upface.editing import training
+from upface.files import save_tensors
+from upface.fitting import process
+
+
+def train(folder, micro_batch=2, seed=0, **changes):
+    recipe = {"recipe": "paper", "steps": 4, "batch": 6, "edits_per_source": 2, "learning_rate": 1e-3} | changes
+    settings = settings_from({"training": recipe, "runtime": {"micro_batch": micro_batch}})
+    meter = toy_meter()
+    return training.train(meter, meter.generator, None, settings, seed, Path(folder))
+
+
+if __name__ == "__main__":
+    os.environ["GLOO_SOCKET_IFNAME"] = "lo" if sys.platform == "linux" else "lo0"
+    torch.distributed.init_process_group("gloo")
+    model = train(sys.argv[1])
+    save_tensors(Path(sys.argv[1], f"rank{process()[0]}.safetensors"), "test", model.state_dict())
+    torch.distributed.destroy_process_group()

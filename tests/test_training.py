@@ -1,0 +1,162 @@
+import sys
+from dataclasses import replace
+
+import pytest
+import torch
+from support import commands, toy_training
+from support.toy import toy_meter
+
+from upface import UpfaceError, fitting
+from upface.configuration import settings_from
+from upface.editing import storage, training
+from upface.editing.editors import PaperEditor
+from upface.editing.linearisation import linearise
+from upface.editing.loss import paper_loss
+from upface.editing.meter import CountedMeasure, Look
+from upface.files import load_tensors
+from upface.networks import latents
+from upface.settings import Loss
+
+
+def flat(weights):
+    """Keys' biases have no effect on attention, so Adam amplifies their rounding noise."""
+    return torch.cat([weights[name].flatten() for name in sorted(weights) if "in_proj_bias" not in name])
+
+
+def test_loss_against_a_worked_example():
+    source = Look(torch.zeros(1, 3, 2, 2), torch.zeros(1, 1, 2, 2), torch.zeros(1, 23))
+    values = torch.zeros(1, 23)
+    values[0, :3] = torch.tensor([0.5, 2.0, 1.0])
+    edited = Look(torch.full((1, 3, 2, 2), 0.1), torch.full((1, 1, 2, 2), 2.0), values)
+    correlation = torch.eye(23)
+    correlation[0, 1] = correlation[1, 0] = -0.75
+
+    def terms(loss):
+        found = paper_loss(source, edited, torch.tensor([0]), torch.tensor([1.5]), correlation, loss)
+        return [term.item() for term in found.values()]
+
+    loss = Loss(activation_scale=0.5)
+    assert terms(loss) == pytest.approx([0.01, 3.0, 0.005 * (1 + 0.1 * (4 * 0.25 + 1))])
+    assert terms(loss.ablated("no_pix"))[0] == terms(loss.ablated("no_feat"))[1] == 0
+    assert terms(loss.ablated("no_reg"))[2] == pytest.approx(0.005)
+    assert terms(loss.ablated("no_cor"))[2] == pytest.approx(0.005 * (1 + 0.1 * 5))
+    assert terms(replace(loss, pixel_range=1))[0] == pytest.approx(0.0025)
+
+
+def test_the_paper_preset_is_the_papers_recipe():
+    settings = settings_from({"preset": "paper"})
+    recipe, loss = settings.training, settings.loss
+    assert (recipe.steps, recipe.batch, recipe.learning_rate, recipe.edits_per_source) == (100_000, 16, 2e-5, 1)
+    assert (recipe.recipe, recipe.draft, recipe.edited_resolution) == ("paper", False, 1024)
+    assert (loss.pix, loss.feat, loss.sff, loss.reg, loss.cor, loss.activation_scale) == (1, 3, 0.005, 0.1, 1, 1)
+    assert (settings.evaluation.faces, settings.smile.faces) == (10_000, 4000)
+
+
+def test_the_start_is_the_minimum_of_a_linear_problem():
+    meter, loss = toy_meter(), Loss()
+    start = training.starting_directions(
+        linearise(meter, meter.generator, 4, 400, 0, 1.0), meter.statistics.correlation, loss
+    )
+    codes, feature = torch.zeros(23, 4, 16), torch.arange(23)
+    source = meter.look(meter.generator, codes)
+
+    def total(directions):
+        edited = meter.look(meter.generator, codes + directions)
+        return sum(
+            paper_loss(source, edited, feature, source.values.diag() + 1, meter.statistics.correlation, loss).values()
+        ).sum()
+
+    free = start.clone().requires_grad_()
+    optimizer = torch.optim.LBFGS([free], max_iter=100, line_search_fn="strong_wolfe")
+    optimizer.step(lambda: (optimizer.zero_grad(), value := 1000 * total(free), value.backward())[1])
+    assert total(start) < 1.03 * total(free) < 0.8 * total(0 * start)
+
+
+def test_training_from_scratch_lowers_the_loss(tmp_path):
+    toy_training.train(tmp_path, micro_batch=32, steps=150, batch=32)
+    totals = [sum(map(float, line.split(",")[1:])) for line in (tmp_path / "losses.csv").read_text().split()[1:]]
+    assert len(totals) == 150
+    assert sum(totals[-30:]) < 0.9 * sum(totals[:30])
+
+
+def test_accumulation_gives_the_update_of_one_batch(tmp_path):
+    whole, parts = (toy_training.train(tmp_path / str(size), size).state_dict() for size in (6, 1))
+    torch.testing.assert_close(flat(parts), flat(whole), atol=2e-5, rtol=0)
+
+
+def test_two_processes_give_the_update_of_one(tmp_path):
+    script = toy_training.__file__
+    torchrun = sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"
+    commands.run(*torchrun, "--nproc-per-node=2", script, tmp_path, PYTHONPATH=str(commands.ROOT / "tests"))
+    alone = flat(toy_training.train(tmp_path / "alone").state_dict())
+    assert (alone - flat(toy_training.train(tmp_path / "early", steps=1).state_dict())).abs().max() > 1e-3
+    for rank in range(2):
+        torch.testing.assert_close(
+            flat(load_tensors(tmp_path / f"rank{rank}.safetensors", "test")[0]), alone, atol=2e-5, rtol=0
+        )
+
+
+@pytest.fixture
+def interrupted(tmp_path, monkeypatch):
+    """Stops a training at its third step with the given exception, and returns what that came out as."""
+    monkeypatch.setattr(fitting, "CHECKPOINT_SECONDS", 0)
+
+    def interrupt(effect, expected):
+        real, calls = training.paper_loss, iter(range(100))
+        with monkeypatch.context() as patch, pytest.raises(expected) as raised:
+            patch.setattr(
+                training,
+                "paper_loss",
+                lambda *arguments: effect(real(*arguments)) if next(calls) == 2 else real(*arguments),
+            )
+            toy_training.train(tmp_path, micro_batch=6)
+        assert len(load_tensors(tmp_path / "resume.safetensors", "checkpoint")[1]) == 2
+        return str(raised.value)
+
+    return interrupt
+
+
+def raising(error):
+    def effect(terms):
+        raise error
+
+    return effect
+
+
+def test_a_resumed_training_ends_like_an_unbroken_one(tmp_path, interrupted):
+    interrupted(raising(KeyboardInterrupt()), KeyboardInterrupt)
+    resumed, unbroken = (toy_training.train(folder, micro_batch=6) for folder in (tmp_path, tmp_path / "unbroken"))
+    assert torch.equal(flat(resumed.state_dict()), flat(unbroken.state_dict()))
+    assert (tmp_path / "losses.csv").read_text() == (tmp_path / "unbroken/losses.csv").read_text()
+
+
+def test_failures_say_what_to_do_and_keep_the_checkpoint(interrupted, tmp_path):
+    assert "micro_batch" in interrupted(raising(torch.OutOfMemoryError()), UpfaceError)
+    (tmp_path / "resume.safetensors").unlink()
+    assert "learning rate" in interrupted(lambda terms: {"pixel": terms["pixel"] * torch.nan}, fitting.DivergedError)
+    (tmp_path / "resume.safetensors").write_bytes(b"half a file")
+    with pytest.raises(UpfaceError, match="Delete it"):
+        toy_training.train(tmp_path)
+
+
+def test_seeds_decide_the_weights(tmp_path):
+    first, again, other = (
+        flat(toy_training.train(tmp_path / str(i), seed=s).state_dict()) for i, s in enumerate((1, 1, 2))
+    )
+    assert torch.equal(first, again)
+    assert not torch.equal(first, other)
+
+
+def test_a_stored_model_edits_alike_and_measures_before_each_pass(tmp_path):
+    meter, model = toy_meter(), toy_training.train(tmp_path).eval()
+    storage.save_model(model, tmp_path / "model.safetensors", {})
+    codes = latents.from_seeds(meter.generator, range(2))
+    mask = torch.zeros(2, 23, dtype=torch.bool)
+    mask[0, [1, 5]] = mask[1, 20] = True
+    results = []
+    for copy in (model, storage.load_model(tmp_path / "model.safetensors", meter.device)):
+        measure = CountedMeasure(meter.of_latents, codes, meter.of_latents(codes))
+        with torch.no_grad():
+            results.append(PaperEditor(copy, passes=3)(codes, torch.ones(2, 23), mask, measure))
+        assert measure.renders == 9
+    torch.testing.assert_close(*results)

@@ -1,0 +1,112 @@
+"""The smoke preset through Snakemake and DVC, in a folder laid out by `upface init`."""
+
+import json
+import re
+import shutil
+
+import nbformat
+import pandas as pd
+import pytest
+from support.commands import finished_runs, run, snakemake
+
+PARAMS = "preset: smoke\nmethods:\n  regression: examples/regression_editor.py:RegressionEditor\n"
+ROWS = ["no_pix", "no_feat", "no_reg", "no_cor", "upface", "upface_3x", "no_edit", "precise", "regression"]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("workflow") / "mon expérience"
+    run("upface", "init", folder)
+    (folder / "params.yaml").write_text(PARAMS)
+    snakemake(folder, "all")
+    return folder
+
+
+def read(folder, name):
+    return pd.read_csv(folder / "results" / f"{name}.csv", index_col=0)
+
+
+@pytest.mark.parametrize(("name", "edits"), [("table3", 5), ("table3_single", 1)])
+def test_table3(folder, name, edits):
+    table = read(folder, name)
+    assert table.index.tolist() == ROWS
+    assert table.notna().all(axis=None)
+    assert set(table["preset"]) == {"smoke"}
+    assert table["renders"][["no_edit", "upface", "upface_3x", "regression"]].tolist() == [0, edits, 3 * edits, 1]
+    assert table.loc["no_edit", ["pixel_error", "lpips", "entanglement"]].tolist() == [0, 0, 0]
+    assert table.at["precise", "edit_error"] < 0.6 * table.at["no_edit", "edit_error"]
+    assert read(folder, f"{name}_edits").groupby(["face", "feature"])["target"].nunique().eq(1).all()
+
+
+def test_table2_and_claims(folder):
+    table = read(folder, "table2")
+    assert table.index.tolist() == ["ganspace", "interfacegan", "upface", "no_edit", "precise", "regression"]
+    assert table.loc["no_edit", ["accuracy", "id_score"]].tolist() == [0, 1]
+    assert "fid" not in table
+    assert table["fd_dinov2"].gt(0).all()
+    claims = read(folder, "claims")
+    assert len(claims) >= 12
+    assert set(claims[claims["quantity"].str.startswith("no_")]["verdict"]) == {"inconclusive"}
+
+
+def test_documents_and_provenance(folder):
+    report = (folder / "results/report.html").read_text()
+    assert report.count('src="data:image') == len(list(folder.glob("results/figures/*")))
+    assert not re.search(r'(src|href)="(?!data:)', report)
+    for path in folder.glob("results/notebooks/*.ipynb"):
+        assert all(cell.outputs for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"), path
+    record = json.loads((folder / "results/provenance/table3.json").read_text())
+    assert record["settings"]["preset"] == "smoke"
+    assert {"landmarks.safetensors", "draft.safetensors"} <= set(record["weights"])
+    assert "torch" in record["versions"]
+
+
+def test_a_trained_run_edits(folder, monkeypatch):
+    import upface
+
+    monkeypatch.chdir(folder)
+    face = upface.Studio("smoke", editor="upface").sample(1)
+    assert face.add(mouth_width=-2).features["mouth_width"] < face.features["mouth_width"]
+
+
+def test_dvc_and_snakemake_repeat_nothing(folder, tmp_path):
+    before, table = finished_runs(folder), (folder / "results/table3.csv").read_bytes()
+    quiet = {"DVC_SITE_CACHE_DIR": str(tmp_path / "site")}
+    run("git", "init", cwd=folder)
+    run("dvc", "remote", "add", "--default", "store", tmp_path / "store", cwd=folder, **quiet)
+    run("dvc", "repro", cwd=folder, **quiet)
+    assert "Nothing to be done" in snakemake(folder, "all")
+    assert (finished_runs(folder), (folder / "results/table3.csv").read_bytes()) == (before, table)
+    assert "table3.upface.edit_error" in run("dvc", "metrics", "show", cwd=folder, **quiet)
+
+    run("dvc", "push", cwd=folder, **quiet)
+    clone = tmp_path / "clone"
+    shutil.copytree(folder, clone, ignore=shutil.ignore_patterns("results", ".snakemake", "cache", "tmp", "logs"))
+    run("dvc", "pull", cwd=clone, **quiet)
+    snakemake(clone, "results/table3.csv")
+    assert finished_runs(clone) == before
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"), [("preset=labtop", "labtop"), ("step=1", "step"), ("ffhq=examples", "examples holds no")]
+)
+def test_bad_settings_stop_before_any_work(folder, setting, message):
+    output = snakemake(folder, "--config", setting, succeeds=False)
+    assert message in output
+    assert "Traceback" not in output
+    assert "Job stats" not in output
+
+
+def test_lint_is_clean(folder):
+    assert "Congratulations" in run("snakemake", "--lint", cwd=folder)
+
+
+def test_another_preset_never_keeps_the_old_table(folder):
+    table, before = (folder / "results/table3.csv").read_bytes(), finished_runs(folder)
+    shutil.rmtree(folder / ".snakemake")
+    snakemake(folder, "results/feature_stats.csv", "--config", "preset=laptop")
+    assert not (folder / "results/table3.csv").exists()
+    assert "train_upface" in snakemake(folder, "--dry-run", "results/table3.csv", "--config", "preset=laptop")
+    snakemake(folder, "results/table3.csv")
+    assert (folder / "results/table3.csv").read_bytes() == table
+    assert finished_runs(folder) == before
