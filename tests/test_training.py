@@ -10,7 +10,7 @@ from upface import UpfaceError, fitting
 from upface.configuration import settings_from
 from upface.editing import storage, training
 from upface.editing.editors import PaperEditor
-from upface.editing.linearisation import linearise
+from upface.editing.linearisation import Prior, linearise
 from upface.editing.loss import paper_loss
 from upface.editing.meter import CountedMeasure, Look
 from upface.files import load_tensors
@@ -52,7 +52,8 @@ def test_the_paper_preset_is_the_papers_recipe():
     assert (settings.evaluation.faces, settings.smile.faces) == (10_000, 4000)
 
 
-def test_the_start_is_the_minimum_of_a_linear_problem():
+def test_the_start_is_the_minimum_of_a_linear_problem(monkeypatch):
+    monkeypatch.setattr(training, "START_PRIOR", Prior(1e-9, 1e-9))
     meter, loss = toy_meter(), Loss()
     start = training.starting_directions(
         linearise(meter, meter.generator, 4, 400, 0, 1.0), meter.statistics.correlation, loss

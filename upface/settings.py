@@ -62,7 +62,7 @@ class Training(Section):
     seeds: tuple[int, ...] = bounded((0,), min_length=1)
     recipe: Literal["short", "paper"] = "short"
     draft: bool = True
-    steps: int = bounded(100, ge=1)
+    steps: int = bounded(60, ge=1)
     batch: int = bounded(8, ge=1)
     edits_per_source: int = bounded(4, ge=1)
     learning_rate: float = bounded(2e-4, gt=0)
@@ -73,7 +73,7 @@ class Training(Section):
 
 @dataclass(frozen=True)
 class Precise(Section):
-    steps: int = bounded(1200, ge=1)
+    steps: int = bounded(600, ge=1)
     batch: int = bounded(8, ge=1)
     edits_per_source: int = bounded(4, ge=1)
     start_faces: int = bounded(640, ge=4)

@@ -5,7 +5,7 @@ A change of the edited slots is written in whitened coordinates: one unit is one
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor
@@ -30,6 +30,13 @@ def principal_axes(generator: Generator, samples: int = 20_000) -> tuple[Tensor,
     return variances.flip(0).clamp(min=0).sqrt().float(), (axes * axes[:, :1].sign()).float()
 
 
+class Prior(NamedTuple):
+    """Costs per squared standard deviation. They stand for what no probe met, and keep a latent where faces are."""
+
+    together: float  # of the move that all slots share, which stays in W
+    apart: float  # of the slots' departures from it, which the generator never saw
+
+
 @dataclass(frozen=True)
 class Linearisation:
     unwhiten: Tensor  # [width, width]
@@ -38,9 +45,12 @@ class Linearisation:
     pixel_rows: Tensor  # random projections of the image's Jacobian: mean((rows @ change)^2) estimates the MSE
     activation_rows: Tensor
 
-    def metric(self, pixel: float, activation: float, ridge: float) -> Tensor:
-        """The image losses as a quadratic form. The ridge stands for the directions that no probe met."""
-        form = torch.eye(self.pixel_rows.shape[1], device=self.unwhiten.device) * ridge
+    def metric(self, pixel: float, activation: float, prior: Prior) -> Tensor:
+        """The image losses and the prior, as a quadratic form."""
+        width, device = len(self.unwhiten), self.unwhiten.device
+        slots = self.pixel_rows.shape[1] // width
+        between_slots = prior.apart * torch.eye(slots, device=device) + (prior.together - prior.apart) / slots
+        form = torch.kron(between_slots / slots, torch.eye(width, device=device))
         for weight, rows in ((pixel, self.pixel_rows), (activation, self.activation_rows)):
             form.addmm_(rows.T, rows, alpha=weight / len(rows))
         return form

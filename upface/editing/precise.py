@@ -8,7 +8,7 @@ from torch import Tensor
 
 from upface.editing.editors import Measure
 from upface.editing.meter import Meter
-from upface.editing.precise_model import PreciseModel, Response
+from upface.editing.precise_model import PreciseModel, Response, at_most
 from upface.files import load_tensors
 from upface.networks.bundled import save_half
 from upface.networks.protocols import frozen
@@ -16,9 +16,8 @@ from upface.networks.protocols import frozen
 KIND = "precise editor"
 CORRECTIONS = 3  # with the source and the result, at most five renders
 TOLERANCE = 0.04  # sigmas; closer than this on every target, it stops
-MAX_LENGTH = 5.0  # of a move. Beyond it faces stop being plausible.
 TRUST = 0.5  # a correction is at most this share of the first move's length
-SECANT_DAMPING = 0.05
+SECANT_DAMPING = 0.015
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class PreciseEditor:
         current = measure(latents)
         wanted = torch.where(mask, targets - current, 0) * self.scale
         response = self.model.respond(latents, current * self.scale + self.shift, wanted)
-        moves = _at_most(response.cheapest_moves(wanted, mask), MAX_LENGTH)
+        moves = response.cheapest_moves(wanted, mask)
         radius = TRUST * moves.norm(dim=1, keepdim=True)
         last_moves, achieved = torch.zeros_like(moves), torch.zeros_like(wanted)
         active = wanted.any(1)
@@ -45,8 +44,8 @@ class PreciseEditor:
             active = active & (((achieved - wanted) * mask).abs().amax(1) > TOLERANCE)
             response = _learn(response, moves - last_moves, achieved - before)
             surprise = achieved - response.effect_of(moves)
-            step = _at_most(response.cheapest_moves(wanted - surprise, mask) - moves, radius)
-            last_moves, moves = moves, torch.where(active[:, None], _at_most(moves + step, MAX_LENGTH), moves)
+            step = at_most(response.cheapest_moves(wanted - surprise, mask) - moves, radius)
+            last_moves, moves = moves, torch.where(active[:, None], moves + step, moves)
         return self.model.apply_moves(latents, moves)
 
 
@@ -55,10 +54,6 @@ def _learn(response: Response, step: Tensor, effect: Tensor) -> Response:
     surprise = effect - response.effect_of(step)
     along = step / (step.square().sum(1, keepdim=True) + SECANT_DAMPING)
     return Response(response.effects + surprise[:, :, None] * along[:, None], response.directions)
-
-
-def _at_most(moves: Tensor, length: Tensor | float) -> Tensor:
-    return moves * (length / moves.norm(dim=1, keepdim=True).clamp(min=1e-9)).clamp(max=1)
 
 
 def save_precise(model: PreciseModel, path: Path, trained_with: dict[str, object]) -> None:

@@ -1,7 +1,7 @@
 """The precise editor's network: all requested changes in, one change of latent out.
 
 It predicts how this face's features respond to a small basis of latent moves, and solves for the cheapest move that
-meets the request. The basis is scaled so that a move's length is its cost in image change.
+meets the request. The basis is scaled so that a move's length is its cost in image change and implausibility.
 """
 
 from typing import NamedTuple
@@ -10,18 +10,23 @@ import torch
 from torch import Tensor, nn
 
 from upface import features
-from upface.editing.linearisation import Linearisation
+from upface.editing.linearisation import Linearisation, Prior
 from upface.editing.model import add_to_first_slots
 
-MOVES, LATENT_AXES, HIDDEN, MODES = 224, 48, 128, 24
-RIDGE = 3e-6
-DISAGREEMENT = 1e-3  # cost of a move whose effect differs from face to face, per squared sigma
-COST_UNIT = 0.05  # root mean square pixel change of a move of length 1
+MOVES, LATENT_AXES, HIDDEN, MODES = 160, 48, 128, 24
+PRIOR = Prior(together=3e-3, apart=1.5e-2)
+DISAGREEMENT = 7e-4  # cost of a move whose effect differs from face to face, per squared sigma
+COST_UNIT = 0.15  # the root of a unit move's cost, which is in pixels' mean squared change
 
-# What is minimised, in sigmas: the requested features' errors, plus these shares of the others' and of the pixels' MSE.
-OTHER_WEIGHT, PIXEL_WEIGHT = 0.2, 40.0
+# What is minimised, in sigmas: the requested features' errors, plus these shares of the others' and of the move's cost.
+OTHER_WEIGHT, COST_WEIGHT = 0.03, 1.0
+MAX_LENGTH = 2.7  # of a move. Beyond it faces stop being plausible.
 NAMED_ROUNDING, OTHER_ROUNDING = 0.03, 0.3  # below these an error counts as squared, not absolute
-REWEIGHTINGS = 5
+REWEIGHTINGS = 8
+
+
+def at_most(moves: Tensor, length: Tensor | float) -> Tensor:
+    return moves * (length / moves.norm(dim=1, keepdim=True).clamp(min=1e-9)).clamp(max=1)
 
 
 class Response(NamedTuple):
@@ -35,14 +40,15 @@ class Response(NamedTuple):
 
     def cheapest_moves(self, change: Tensor, mask: Tensor) -> Tensor:
         """Absolute errors against a squared cost: a target is met exactly, unless it is too dear to chase."""
-        price = 2 * PIXEL_WEIGHT * COST_UNIT**2 / torch.where(mask, 1.0, OTHER_WEIGHT)
+        price = 2 * COST_WEIGHT * COST_UNIT**2 / torch.where(mask, 1.0, OTHER_WEIGHT)
         rounding = torch.where(mask, NAMED_ROUNDING, OTHER_ROUNDING)
         coupling, error = self.effects @ self.directions.mT, torch.zeros_like(change)
         for _ in range(REWEIGHTINGS):
             slack = price * torch.hypot(error, rounding)
             amounts = torch.linalg.solve(coupling + slack.diag_embed(), change)
-            error = slack * amounts
-        return (amounts[:, None] @ self.directions)[:, 0]
+            moves, error = (amounts[:, None] @ self.directions)[:, 0], slack * amounts
+            price = price * (moves.detach().norm(dim=1, keepdim=True) / MAX_LENGTH).clamp(min=1) ** 2
+        return at_most(moves, MAX_LENGTH)
 
 
 class PreciseModel(nn.Module):
@@ -83,7 +89,7 @@ class PreciseModel(nn.Module):
         shares = owners / owners.sum(1, keepdim=True)
         means = shares @ rows
         deviations = (rows - owners.T @ means) * shares.sum(0)[:, None].sqrt()
-        metric = linearisation.metric(1, 0, RIDGE).addmm_(deviations.T, deviations, alpha=DISAGREEMENT)
+        metric = linearisation.metric(1, 0, PRIOR).addmm_(deviations.T, deviations, alpha=DISAGREEMENT)
         root = torch.linalg.cholesky(metric / COST_UNIT**2)
         whitened = torch.linalg.solve_triangular(root, torch.cat([3 * means, deviations]).T, upper=False)
         axes = torch.svd_lowrank(whitened, q=min(2 * MOVES, *whitened.shape), niter=4)[0][:, :MOVES]

@@ -9,7 +9,6 @@ from torch.nn import functional as F
 
 from upface import features
 from upface.devices import random_stream
-from upface.editing import precise_model
 from upface.editing.batches import micro_batches
 from upface.editing.linearisation import Linearisation
 from upface.editing.loss import squared_change
@@ -22,8 +21,8 @@ from upface.settings import Settings
 
 TARGET_COUNTS = (1, 1, 1, 2, 3, 5, 5, 6)
 EDITED_SHARE = 0.25
-PREDICTION_WEIGHT, LENGTH_WEIGHT = 0.15, 0.02
-GRADIENT_LIMIT = 3.0  # per sample: one face that the draft gets wrong must not steer the whole batch
+OTHER_WEIGHT, PIXEL_WEIGHT, PREDICTION_WEIGHT, LENGTH_WEIGHT = 0.08, 10.0, 0.1, 0.06
+GRADIENT_LIMIT = 5.0  # per sample: one face that the draft gets wrong must not steer the whole batch
 RATE_SCALES = {"effect_modes": 0.5, "own_gains": 4.0}
 
 
@@ -71,8 +70,8 @@ def train(
             errors = _absolute(achieved - change)
             terms = {
                 "requested": errors * mask,
-                "others": precise_model.OTHER_WEIGHT * errors * ~mask,
-                "pixel": precise_model.PIXEL_WEIGHT * squared_change(edited.images, source.images),
+                "others": OTHER_WEIGHT * errors * ~mask,
+                "pixel": PIXEL_WEIGHT * squared_change(edited.images, source.images),
                 "length": LENGTH_WEIGHT * moves.square(),
                 "prediction": PREDICTION_WEIGHT * _absolute(response.effect_of(moves.detach()) - achieved.detach()),
             }

@@ -10,7 +10,7 @@ from torch import Tensor
 from upface import features
 from upface.devices import random_stream
 from upface.editing.batches import micro_batches
-from upface.editing.linearisation import Linearisation
+from upface.editing.linearisation import Linearisation, Prior
 from upface.editing.loss import image_weights, paper_loss, semantic_weights
 from upface.editing.meter import Meter
 from upface.editing.model import Architecture, UpFace
@@ -19,7 +19,7 @@ from upface.networks import latents
 from upface.networks.protocols import Synthesis
 from upface.settings import Loss, Settings
 
-START_RIDGE = 3e-6
+START_PRIOR = Prior(together=8e-5, apart=4e-4)
 RATE_SCALES = {"scaler": 10.0, "output": 0.01}  # short recipe: the directions start close to right, the gain does not
 
 
@@ -32,7 +32,7 @@ def balanced(loss: Loss, linearisation: Linearisation) -> Loss:
 
 
 def starting_directions(linearisation: Linearisation, correlation: Tensor, loss: Loss) -> Tensor:
-    metric = linearisation.metric(*image_weights(loss), START_RIDGE)
+    metric = linearisation.metric(*image_weights(loss), START_PRIOR)
     return linearisation.best_directions(metric, loss.sff * semantic_weights(correlation.to(metric), loss))
 
 
