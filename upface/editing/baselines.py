@@ -14,7 +14,7 @@ from upface.networks.checkpoints import interpreting, read_checkpoint
 from upface.networks.protocols import Generator
 
 EXTREME_SHARE, LEAST_EXTREMES = 0.02, 1000  # InterFaceGAN's 2% of 500,000 faces would be a handful of a few thousand
-COMPONENTS, SHORTLIST = 80, 12
+PCA_SAMPLES, COMPONENTS, SHORTLIST = 100_000, 80, 12
 LAYER_RANGES = ((4, 8), (8, 16), (16, 16), (16, 32), (32, 32), (32, 64))  # by the resolution that a slot steers
 LOGITS_PER_STRENGTH = 3.0
 PUBLISHED_COMPONENT, PUBLISHED_RESOLUTION, PUBLISHED_SIGMAS = 46, 16, -10.0  # strength 2 is the published -20
@@ -34,7 +34,7 @@ def interfacegan_normal(w: Tensor, logits: Tensor) -> Tensor:
 
 def ganspace_step(generator: Generator, look: Look, neutral: Tensor) -> tuple[Tensor, dict[str, Any]]:
     """In place of GANSpace's choice by eye: the component, layers and sign with the most smile per pixel change."""
-    deviations, axes = (values[:COMPONENTS] for values in principal_axes(generator))
+    deviations, axes = (values[:COMPONENTS] for values in principal_axes(generator, PCA_SAMPLES))
     components = deviations[:, None] * axes
     resolutions = torch.tensor(generator.slot_resolutions, device=neutral.device)
     ranges = torch.stack([(low <= resolutions) & (resolutions <= high) for low, high in LAYER_RANGES]).float()

@@ -16,7 +16,7 @@ from upface.networks.protocols import frozen
 KIND = "precise editor"
 CORRECTIONS = 3  # with the source and the result, at most five renders
 TOLERANCE = 0.04  # sigmas; closer than this on every target, it stops
-TRUST = 0.5  # a correction is at most this share of the first move's length
+TRUST = 0.7  # a correction is at most this share of the first move's length, halved after each setback
 SECANT_DAMPING = 0.015
 
 
@@ -34,18 +34,21 @@ class PreciseEditor:
         response = self.model.respond(latents, current * self.scale + self.shift, wanted)
         moves = response.cheapest_moves(wanted, mask)
         radius = TRUST * moves.norm(dim=1, keepdim=True)
-        last_moves, achieved = torch.zeros_like(moves), torch.zeros_like(wanted)
+        best, achieved = torch.zeros_like(moves), torch.zeros_like(wanted)  # the closest result measured so far
         active = wanted.any(1)
         for _ in range(self.corrections):
             if not active.any():
                 break
-            before, achieved = achieved, achieved.clone()
-            achieved[active] = (measure(self.model.apply_moves(latents, moves)[active]) - current[active]) * self.scale
-            active = active & (((achieved - wanted) * mask).abs().amax(1) > TOLERANCE)
-            response = _learn(response, moves - last_moves, achieved - before)
-            surprise = achieved - response.effect_of(moves)
-            step = at_most(response.cheapest_moves(wanted - surprise, mask) - moves, radius)
-            last_moves, moves = moves, torch.where(active[:, None], moves + step, moves)
+            found = achieved.clone()
+            found[active] = (measure(self.model.apply_moves(latents, moves)[active]) - current[active]) * self.scale
+            response = _learn(response, moves - best, found - achieved)
+            errors = ((found - wanted) * mask).abs()
+            closer = (errors.sum(1) < ((achieved - wanted) * mask).abs().sum(1))[:, None]
+            best, achieved = torch.where(closer, moves, best), torch.where(closer, found, achieved)
+            radius = torch.where(closer, radius, radius / 2)
+            step = at_most(response.cheapest_moves(wanted - achieved + response.effect_of(best), mask) - best, radius)
+            active = active & (errors.amax(1) > TOLERANCE)
+            moves = torch.where(active[:, None], best + step, moves)
         return self.model.apply_moves(latents, moves)
 
 

@@ -19,10 +19,10 @@ DISAGREEMENT = 7e-4  # cost of a move whose effect differs from face to face, pe
 COST_UNIT = 0.15  # the root of a unit move's cost, which is in pixels' mean squared change
 
 # What is minimised, in sigmas: the requested features' errors, plus these shares of the others' and of the move's cost.
-OTHER_WEIGHT, COST_WEIGHT = 0.03, 1.0
-MAX_LENGTH = 2.7  # of a move. Beyond it faces stop being plausible.
+OTHER_WEIGHT, COST_WEIGHT = 0.01, 1.0
+MAX_LENGTH = 2.5  # of a move. Beyond it faces stop being plausible.
 NAMED_ROUNDING, OTHER_ROUNDING = 0.03, 0.3  # below these an error counts as squared, not absolute
-REWEIGHTINGS = 8
+REWEIGHTINGS = 20
 
 
 def at_most(moves: Tensor, length: Tensor | float) -> Tensor:
@@ -43,11 +43,12 @@ class Response(NamedTuple):
         price = 2 * COST_WEIGHT * COST_UNIT**2 / torch.where(mask, 1.0, OTHER_WEIGHT)
         rounding = torch.where(mask, NAMED_ROUNDING, OTHER_ROUNDING)
         coupling, error = self.effects @ self.directions.mT, torch.zeros_like(change)
+        surcharge = torch.ones_like(change[:, :1])  # rises until the move is short enough
         for _ in range(REWEIGHTINGS):
-            slack = price * torch.hypot(error, rounding)
+            slack = surcharge * price * torch.hypot(error, rounding)
             amounts = torch.linalg.solve(coupling + slack.diag_embed(), change)
             moves, error = (amounts[:, None] @ self.directions)[:, 0], slack * amounts
-            price = price * (moves.detach().norm(dim=1, keepdim=True) / MAX_LENGTH).clamp(min=1) ** 2
+            surcharge = (surcharge * moves.detach().norm(dim=1, keepdim=True) / MAX_LENGTH).clamp(min=1)
         return at_most(moves, MAX_LENGTH)
 
 
