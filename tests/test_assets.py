@@ -191,7 +191,7 @@ def test_identity_follows_content(assets_with, remote):
         ("farl: {sources: []}", "farl.sources"),
         ("farl: {sources: [{file: ../up, url: 'http://127.0.0.1/'}]}", "farl.sources.0.file"),
         ("farl: {sorces: []}", "farl.sorces"),
-        ("[1, 2]", "top level"),
+        ("[1, 2]", "name: value"),
         ("farl: [", "Cannot read"),
     ],
 )

@@ -119,7 +119,7 @@ def test_no_face_and_several_faces(studio, couple, portrait):
 def opened(studio, portrait, tmp_path_factory):
     path, exif = tmp_path_factory.mktemp("photo") / "me.png", Image.Exif()
     exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSLatitudeRef] = "N"
-    portrait.save(path, exif=exif)
+    portrait.save(path, exif=exif.tobytes())
     assert ExifTags.IFD.GPSInfo in Image.open(path).getexif()
     return studio.open(path)
 

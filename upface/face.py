@@ -105,7 +105,7 @@ class Face:
         """A rough `head` of an edit, much sooner: no feedback, and only the head."""
         latents = self._edited(hold, targets, feedback=False).latents
         if self.photo:
-            canvas = self.photo.apply(latents, quick=True)
+            canvas = self.photo.apply(latents, small=True, rough=True)
             return Image.fromarray(canvas.alignment.extract(canvas.pixels, HEAD_SIDE))
         return to_picture(self.tools.draft.synthesize(latents)[0][0])
 

@@ -16,8 +16,8 @@ from upface.photo.warping import Canvas, Patch, pull_field
 WORKING_SIDE = 256
 PATCH_SIDE = 512
 INNER_LIPS, OUTER_LIPS, UPPER, LOWER = slice(88, 96), slice(76, 88), 90, 94
-SHUT_GAP = 10.0  # frame pixels between the inner lips below which no teeth show
-STRETCH = (1.5, 2.2)  # as the mouth's inside is stretched from one to the other, generated teeth fade in
+SHUT_GAP, LEAST_GAP = 8.0, 3.0  # frame pixels between the inner lips: where no teeth show, and the least a warp leaves
+STRETCH = (1.6, 1.7)  # of the mouth's inside: generated teeth take over quickly, or both sets would show
 
 
 class Transfer:
@@ -37,25 +37,26 @@ class Transfer:
 
     def measure(self, latents: Tensor) -> Tensor:
         """An editor's feedback, from the edited photo itself at a small size."""
-        return torch.stack([self.values(self.apply(code[None], quick=True)) + self.offset for code in latents])
+        return torch.stack([self.values(self.apply(code[None], small=True)) + self.offset for code in latents])
 
-    def apply(self, latents: Tensor, quick: bool = False) -> Canvas:
-        canvas = self.working if quick else self.canvas
+    def apply(self, latents: Tensor, small: bool = False, rough: bool = False) -> Canvas:
+        """The edited photo. `small` gives the head alone, reduced; `rough` takes any teeth from the draft."""
+        canvas = self.working if small else self.canvas
         if torch.equal(latents, self.latents):
             return canvas
-        moved = self.points + self._drafted_points(latents) - self.drafted_points
-        return canvas.warped(pull_field(self.points, _lips_apart(moved)), self._teeth(latents, moved, quick))
+        moved = _lips_apart(self.points + self._drafted_points(latents) - self.drafted_points, self.points)
+        return canvas.warped(pull_field(_outlined(self.points), _outlined(moved)), self._teeth(latents, moved, rough))
 
     def _drafted_points(self, latents: Tensor) -> Tensor:
         return self.meter.landmarker(self.draft.synthesize(latents)[0])[0].cpu()
 
-    def _teeth(self, latents: Tensor, moved: Tensor, quick: bool) -> Patch | None:
+    def _teeth(self, latents: Tensor, moved: Tensor, rough: bool) -> Patch | None:
         before, after = (float(points[LOWER, 1] - points[UPPER, 1]) for points in (self.points, moved))
-        share = float(np.interp(after / max(before, SHUT_GAP * 0.8), STRETCH, (0, 1)))
+        share = float(np.interp(after / max(before, SHUT_GAP), STRETCH, (0, 1)))
         if not share:
             return None
         generator, landmarker = self.meter.generator, self.meter.landmarker
-        images = self.draft.synthesize(latents)[0] if quick else generator.render(latents, landmarker.window)
+        images = self.draft.synthesize(latents)[0] if rough else generator.render(latents, landmarker.window)
         mouth = slice(OUTER_LIPS.start, INNER_LIPS.stop)
         generated = Canvas(to_array(resize(images, PATCH_SIDE)[0]), Alignment.of_frame(PATCH_SIDE))
         pixels = generated.warped(pull_field(landmarker(images)[0, mouth].cpu(), moved[mouth]), None).pixels
@@ -65,10 +66,19 @@ class Transfer:
         return Patch((pixels * gain.clip(0.5, 1.5)).clip(0, 255).astype(np.float32), share * opacity)
 
 
-def _lips_apart(points: Tensor) -> Tensor:
+def _outlined(points: Tensor) -> Tensor:
+    """With more points along lips and lids, which would otherwise sag between the landmarks as they close."""
+    extra = []
+    for outline, pieces in ((INNER_LIPS, 5), (OUTER_LIPS, 2), (slice(60, 68), 2), (slice(68, 76), 2)):
+        extra += [points[outline].lerp(points[outline].roll(1, 0), piece / pieces) for piece in range(1, pieces)]
+    return torch.cat([points, *extra])
+
+
+def _lips_apart(points: Tensor, original: Tensor) -> Tensor:
     """Lips may meet, but a warp in which they cross would fold."""
     upper, lower = [89, 90, 91], [95, 94, 93]
-    overlap = (points[upper, 1] - points[lower, 1] + 1).clamp(min=0) / 2
+    least = (original[lower, 1] - original[upper, 1]).clamp(max=LEAST_GAP)
+    overlap = (points[upper, 1] - points[lower, 1] + least).clamp(min=0) / 2
     points = points.clone()
     points[upper, 1] -= overlap
     points[lower, 1] += overlap

@@ -14,7 +14,7 @@ from upface.photo.alignment import Alignment, reduce_part
 GRID = 208  # cells across the padded frame
 PADDING = 0.125  # of the frame, on each side: a chin can touch the frame's edge
 REACH = 200.0  # frame pixels. Further than this from every landmark, nothing moves.
-ROUNDING, SLACK = 6.0, 0.002  # the kernel's tip in pixels, and how loosely points are matched
+ROUNDING, SLACK = 2.0, 0.002  # the kernel's tip in pixels, and how loosely points are matched
 
 
 def _kernel(first: Tensor, second: Tensor) -> Tensor:
