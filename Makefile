@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: table3 all test test-full lint
+.PHONY: table3 all reference test test-full lint
 
 table3: .venv/installed
 	$(BIN)/snakemake --cores all results/table3.csv
 
 all: .venv/installed
 	$(BIN)/snakemake --cores all all
+
+# The published run. Notebooks are left out, as they repeat the figures.
+reference: .venv/installed
+	$(BIN)/snakemake --cores all all results/judge.csv --config 'training={seeds: [0, 1, 2]}'
+	rm -rf results/reference
+	mkdir results/reference
+	cd results && cp -r *.csv *.md *.json report.html figures provenance reference
 
 test: .venv/installed
 	$(BIN)/pytest

@@ -5,7 +5,6 @@ import zipfile
 
 import pandas as pd
 import pytest
-
 from support.commands import run, snakemake
 from support.standins import served_asset_table
 

@@ -7,7 +7,10 @@ import shutil
 import nbformat
 import pandas as pd
 import pytest
+import torch
 from support.commands import finished_runs, run, snakemake
+
+from upface.files import load_tensors
 
 PARAMS = "preset: smoke\nmethods:\n  regression: examples/regression_editor.py:RegressionEditor\n"
 ROWS = ["no_pix", "no_feat", "no_reg", "no_cor", "upface", "upface_3x", "no_edit", "precise", "regression"]
@@ -99,6 +102,25 @@ def test_bad_settings_stop_before_any_work(folder, setting, message):
 
 def test_lint_is_clean(folder):
     assert "Congratulations" in run("snakemake", "--lint", cwd=folder)
+
+
+def test_a_newer_copy_from_another_run_is_replaced(folder):
+    table, record = folder / "results/table3.csv", folder / "results/provenance/table3.json"
+    right = table.read_bytes()
+    table.write_text("another run's table")
+    record.write_text(json.dumps({"folder": "results/runs/table3/another"}))
+    snakemake(folder, "results/table3.csv")
+    assert table.read_bytes() == right
+
+
+@pytest.mark.slow
+def test_training_under_torchrun_gives_the_same_model(folder, tmp_path):
+    (alone,) = folder.glob("results/runs/train/upface-*/model.safetensors")
+    copy = shutil.copytree(folder, tmp_path / "copy", ignore=shutil.ignore_patterns("train", "cache", ".snakemake"))
+    snakemake(copy, "train_upface_seed0", "--config", "runtime={processes_per_training: 2}", GLOO_SOCKET_IFNAME="lo")
+    first, second = (load_tensors(path, "UP-FacE model")[0] for path in (alone, copy / alone.relative_to(folder)))
+    assert first["scaler.4.weight"].abs().max() > 1e-3
+    torch.testing.assert_close(second["scaler.4.weight"], first["scaler.4.weight"], atol=1e-4, rtol=0)
 
 
 def test_another_preset_never_keeps_the_old_table(folder):

@@ -66,8 +66,8 @@ def _check_combinations(settings: Settings) -> None:
     parts, training = settings.parts, settings.training
     if len(set(training.seeds)) < len(training.seeds) or min(training.seeds) < 0:
         raise UpfaceError(f"Setting training.seeds must hold different numbers from 0 up, not {list(training.seeds)}.")
-    if training.batch < settings.runtime.processes_per_training:
-        raise UpfaceError("Setting runtime.processes_per_training cannot exceed training.batch.")
+    if min(training.batch, settings.precise.batch) < settings.runtime.processes_per_training:
+        raise UpfaceError("Setting runtime.processes_per_training cannot exceed training.batch or precise.batch.")
     if parts.generator != "mobile" and "bundled" in (parts.precise, parts.inversion):
         raise UpfaceError("With parts.generator stylegan2, set parts.precise to trained and parts.inversion to e4e.")
     if parts.generator == "mobile" and parts.inversion == "e4e":

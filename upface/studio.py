@@ -1,6 +1,7 @@
 """The Python interface: get a face from a seed or a photo, measure it, and keep it."""
 
 import io
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import torch
 from PIL import Image
 
 from upface import bundle, features, trained
-from upface.configuration import settings_from
+from upface.configuration import settings_from, working_settings
 from upface.devices import pick_device
 from upface.editing.editors import Editor
 from upface.editing.meter import Meter
@@ -51,7 +52,8 @@ class Studio:
         else:
             self._editor_file = trained.newest(str(editor), preset) if editor in trained.FOLDERS else Path(editor)
             details = trained.details_of(self._editor_file)
-            self.settings = settings_from({name: details[name] for name in ("preset", "parts", "faces")}, settings)
+            run = {name: details[name] for name in ("preset", "parts", "faces")}
+            self.settings = settings_from(run, {"assets": asdict(working_settings({}).assets)}, settings)
 
     def sample(self, seed: int, truncation: float = TRUNCATION) -> Face:
         """A generated face. A lower truncation gives a cleaner, more average one."""

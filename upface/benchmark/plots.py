@@ -34,15 +34,17 @@ def correlations(table: pd.DataFrame) -> Figure:
 
 def achieved(edits: pd.DataFrame) -> Figure:
     figure = Figure((14, 9.5), layout="constrained")
-    *panels, spare = figure.subplots(4, 6, sharex=True, sharey=True).flat
+    grid = list(figure.subplots(features.COUNT // 6 + 1, 6, sharex=True, sharey=True).flat)
+    panels, spares = grid[: features.COUNT], grid[features.COUNT :]
     for axes, name in zip(panels, features.NAMES, strict=True):
         axes.axline((0, 0), slope=1, color="0.7", linewidth=1)
         for model, marker in (("upface", "o"), ("upface_3x", "^"), ("precise", "x")):
             rows = edits[(edits["feature"] == name) & (edits["model"] == model)]
             axes.plot(rows["target"], rows["after"], marker, markersize=3.5, alpha=0.75, label=model)
         axes.set(title=name.replace("_", " "), xlim=(-3.2, 3.2), ylim=(-3.2, 3.2))
-    spare.set_axis_off()
-    spare.legend(*panels[0].get_legend_handles_labels(), loc="center")
+    for spare in spares:
+        spare.set_axis_off()
+    spares[0].legend(*panels[0].get_legend_handles_labels(), loc="center")
     figure.supxlabel("target, in sigma")
     figure.supylabel("measured after the edit")
     return figure

@@ -37,7 +37,7 @@ def render(
     """Draw a generated face."""
     _exactly_one("--seed", seed, "--latent", latent)
     from upface.assets import cache_folder
-    from upface.configuration import settings_from
+    from upface.configuration import working_settings
     from upface.devices import pick_device
     from upface.networks import latents, parts
     from upface.networks.pictures import to_picture
@@ -48,7 +48,7 @@ def render(
     network = (
         load_stylegan2(generator, cache_folder()).to(place)
         if generator
-        else parts.generator(settings_from({"preset": preset}), place)
+        else parts.generator(working_settings({"preset": preset}), place)
     )
     codes = latents.from_file(network, latent) if latent else latents.from_seeds(network, [seed or 0], truncation)
     write_picture([to_picture(network.render(codes)[0])], output, GENERATED)

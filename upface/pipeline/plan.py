@@ -17,6 +17,7 @@ PACKAGE = Path(__file__).parents[1]
 REPORT_TEMPLATE = PACKAGE / "benchmark" / "report.html"
 NOTEBOOKS = ("features", "ablations", "smile", "tour")
 PRECISE_RESOLUTION = 64  # finer slots set colour and texture, not shape
+JUDGE_MODEL = Path("data/face_landmarker.task")
 RUNS = Path("results/runs")
 METER = ("generator", "landmarks")
 PAPER_ROWS = (*TRAINED_MODELS, "upface_3x", "no_edit")
@@ -264,7 +265,8 @@ class Plan:
     @cached_property
     def judge(self) -> Run:
         scores = [self.scores(protocol, group) for protocol in EDITS_PER_FACE for group in self.score_groups("single")]
-        return self._run("judge", self.settings.preset, code=["upface.benchmark.mesh"], after=scores)
+        model = files.sha256(JUDGE_MODEL) if JUDGE_MODEL.exists() else None
+        return self._run("judge", self.settings.preset, model, code=["upface.benchmark.mesh"], after=scores)
 
     @cached_property
     def shown(self) -> list[Run]:

@@ -75,21 +75,27 @@ DEFAULT_PRODUCTS = [product for name, product in PRODUCTS.items() if name != "ju
 SHOWN_PRODUCTS = [product for product in DEFAULT_PRODUCTS if product.name not in (*NOTEBOOKS, "report")]
 
 
+def _outdated(plan: Plan) -> list[Product]:
+    """Judged by the copies' own provenance, since DVC and git hand files back with any age."""
+    records = {product: product.published[-1] for product in PRODUCTS.values()}
+    return [
+        product
+        for product, record in records.items()
+        if product.run(plan).folder.as_posix() != (files.read_json(record)["folder"] if record.exists() else None)
+    ]
+
+
 def restamp(plan: Plan) -> None:
-    """A stamp names the run that its product must come from. It is touched only when that changes."""
-    for product in PRODUCTS.values():
-        folder = product.run(plan).folder.as_posix()
-        if not product.stamp.exists() or product.stamp.read_text() != folder:
-            files.write_text(product.stamp, folder)
+    """A stamp is an input of its product, so touching it makes Snakemake publish that again."""
+    for product in {*_outdated(plan), *(product for product in PRODUCTS.values() if not product.stamp.exists())}:
+        files.write_text(product.stamp, "")
 
 
 def withdraw_outdated(plan: Plan) -> None:
     """Remove copies that other settings or code made. Their runs stay, and publishing them again is instant."""
-    for product in PRODUCTS.values():
-        record = product.published[-1]
-        if not record.exists() or files.read_json(record)["folder"] != product.run(plan).folder.as_posix():
-            for path in product.published:
-                path.unlink(missing_ok=True)
+    for product in _outdated(plan):
+        for path in product.published:
+            path.unlink(missing_ok=True)
 
 
 def publish(plan: Plan, product: Product) -> None:

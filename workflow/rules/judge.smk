@@ -1,3 +1,5 @@
+from upface.pipeline.plan import JUDGE_MODEL
+
 JUDGE_PYTHON = Path(".venv-judge", "Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
@@ -20,7 +22,7 @@ rule judge:
     input:
         [settled(*PLAN.score_files(protocol, group)) for protocol in TABLE3_NAMES for group in PLAN.score_groups("single")],
         settled(*rules.judge_environment.output),
-        model=ancient("data/face_landmarker.task"),
+        model=ancient(JUDGE_MODEL),
     output:
         made("judge"),
     log:
