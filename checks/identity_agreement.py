@@ -40,6 +40,5 @@ for index, seed in enumerate(scores["seed"].tolist()):
             [F.cosine_similarity(*pair).item() for pair in zip(source, vectors(name, index, seed), strict=True)]
         )
 ours, theirs = np.array(pairs).T
-print(
-    f"{len(pairs)} pairs: Pearson {np.corrcoef(ours, theirs)[0, 1]:.3f}; means {ours.mean():.3f} (bundled), {theirs.mean():.3f} (dlib)"
-)
+print(f"{len(pairs)} pairs: Pearson {np.corrcoef(ours, theirs)[0, 1]:.3f}")
+print(f"Mean similarity: {ours.mean():.3f} (bundled), {theirs.mean():.3f} (dlib)")

@@ -22,9 +22,7 @@ from upface.pipeline.smile_loading import load_neutral_faces
 
 plan = Plan(working_settings({}))
 ours = load_tensors(plan.directions / "directions.safetensors", "directions")[0]["interfacegan"][0]
-print(
-    f"InterFaceGAN, cosine with the published direction: {ours @ read_checkpoint(Path('data/interfacegan_smile.pt'))[0]:.3f}"
-)
+print(f"InterFaceGAN, cosine with the published: {ours @ read_checkpoint(Path('data/interfacegan_smile.pt'))[0]:.3f}")
 axes = principal_axes(parts.generator(plan.settings, torch.device("cpu")), PCA_SAMPLES)[1][:8]
 published = read_checkpoint(Path("data/ganspace_ffhq_pca.pt"))["comp"][:8, 0]
 print("First principal axes, cosines:", *(f"{cosine:.4f}" for cosine in (axes * published).sum(1).abs()))
@@ -35,6 +33,4 @@ faces = {
 }
 for name, scores in (faces | {"no_edit": load_neutral_faces(plan)[1]}).items():
     logits = torch.cat([second.net(from_bytes(part))[:, 0] for part in scores["crop"].split(8)])
-    print(
-        f"{name}: accuracy {(scores['logit'] > 0).float().mean():.3f}, by the GENKI classifier {(logits > 0).float().mean():.3f}"
-    )
+    print(f"{name}: {(scores['logit'] > 0).float().mean():.3f}, by GENKI's {(logits > 0).float().mean():.3f}")
