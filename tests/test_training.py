@@ -132,12 +132,22 @@ def test_a_resumed_training_ends_like_an_unbroken_one(tmp_path, interrupted):
 
 
 def test_failures_say_what_to_do_and_keep_the_checkpoint(interrupted, tmp_path):
-    assert "micro_batch" in interrupted(raising(torch.OutOfMemoryError()), UpfaceError)
+    interrupted(raising(torch.OutOfMemoryError()), torch.OutOfMemoryError)
     (tmp_path / "resume.safetensors").unlink()
     assert "learning rate" in interrupted(lambda terms: {"pixel": terms["pixel"] * torch.nan}, fitting.DivergedError)
     (tmp_path / "resume.safetensors").write_bytes(b"half a file")
     with pytest.raises(UpfaceError, match="Delete it"):
         toy_training.train(tmp_path)
+
+
+def test_bfloat16_gives_nearly_the_float32_gradient(studio):
+    def gradient(bfloat16):
+        settings = settings_from({"training": {"batch": 1, "edited_resolution": 16, "bfloat16": bfloat16}})
+        model = training.new_model(studio.meter, settings, 0)
+        (terms,) = training.step_losses(model, studio.meter, studio.draft, settings, 0)(0)
+        return torch.autograd.grad(sum(terms.values()), model.output.bias)[0]
+
+    assert 0.95 < torch.cosine_similarity(gradient(True), gradient(False), 0) < 0.99999
 
 
 def test_seeds_decide_the_weights(tmp_path):

@@ -83,12 +83,9 @@ def forget_checkpoint(folder: Path) -> None:
 
 def _backward(parts: Iterable[dict[str, Tensor]], parameters: list[nn.Parameter]) -> dict[str, float]:
     totals: Counter[str] = Counter()
-    try:
-        for terms in parts:
-            torch.stack(list(terms.values())).sum().backward()
-            totals.update({name: term.detach() for name, term in terms.items()})
-    except torch.OutOfMemoryError as error:
-        raise UpfaceError("Out of GPU memory. Lower runtime.micro_batch and run again: training resumes.") from error
+    for terms in parts:
+        torch.stack(list(terms.values())).sum().backward()
+        totals.update({name: term.detach() for name, term in terms.items()})
     values = torch.stack([torch.as_tensor(total) for total in totals.values()])
     if distributed.is_initialized():
         for tensor in (values, *(parameter.grad for parameter in parameters if parameter.grad is not None)):

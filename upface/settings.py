@@ -69,6 +69,7 @@ class Training(Section):
     edited_resolution: int = bounded(64, ge=4)
     start_faces: int = bounded(320, ge=4)
     positions: bool = True
+    bfloat16: bool = False
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ class SmileBench:
 
     @property
     def batch(self) -> int:
-        return 8 if self.meter.device.type == "cuda" else 2
+        return 2 * self.settings.runtime.micro_batch if self.meter.device.type == "cuda" else 2
 
     def _latents(self, seeds: Tensor) -> Tensor:
         return latents.from_seeds(self.meter.generator, seeds.tolist(), self.settings.faces.truncation)

@@ -101,7 +101,7 @@ def linearise(
 
 
 def _probe(outputs: Tensor, stream: torch.Generator) -> Tensor:
-    return outputs * torch.randn(outputs.shape[1:], generator=stream).to(outputs) / outputs[0].numel() ** 0.5
+    return outputs * torch.randn(outputs.shape, generator=stream).to(outputs) / outputs[0].numel() ** 0.5
 
 
 def _gradient(outputs: Tensor, codes: Tensor, slots: int, unwhiten: Tensor) -> Tensor:

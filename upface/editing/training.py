@@ -1,7 +1,7 @@
 """Trains the paper's model (its Section 4.1)."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
@@ -21,6 +21,17 @@ from upface.settings import Loss, Settings
 
 START_PRIOR = Prior(together=8e-5, apart=4e-4)
 RATE_SCALES = {"scaler": 10.0, "output": 0.01}  # short recipe: the directions start close to right, the gain does not
+
+
+@dataclass(frozen=True)
+class InBfloat16:
+    """The editor and the landmark net stay in float32, whose steps are finer than an edit's."""
+
+    synthesis: Synthesis
+
+    def synthesize(self, latents: Tensor) -> tuple[Tensor, Tensor]:
+        with torch.autocast(latents.device.type, torch.bfloat16):
+            return self.synthesis.synthesize(latents)
 
 
 def balanced(loss: Loss, linearisation: Linearisation) -> Loss:
@@ -46,6 +57,7 @@ def new_model(meter: Meter, settings: Settings, seed: int) -> UpFace:
 
 def step_losses(model: UpFace, meter: Meter, synthesis: Synthesis, settings: Settings, seed: int) -> Losses:
     batch = settings.training.batch
+    synthesis = InBfloat16(synthesis) if settings.training.bfloat16 else synthesis
     source_of = torch.arange(batch) // settings.training.edits_per_source
 
     def losses(step: int) -> Iterator[dict[str, Tensor]]:

@@ -23,9 +23,15 @@ def crop_window(images: Tensor, window: Window, side: int) -> Tensor:
     """Antialiased crop, exact to a fraction of a pixel, so that thumbnails and full frames agree."""
     source = images.shape[-1]
     scale = source / FRAME
-    rows = _resampling_matrix(window.top * scale, window.side * scale, source, side, images)
-    columns = _resampling_matrix(window.left * scale, window.side * scale, source, side, images)
-    return rows @ images @ columns.T
+    length = window.side * scale
+    reach = max(length / side, 1)
+    matrices = []
+    for axis, start in ((2, window.top * scale), (3, window.left * scale)):
+        first = min(max(int(start - reach), 0), source - 1)
+        count = max(min(int(start + length + reach) + 1, source) - first, 1)
+        images = images.narrow(axis, first, count)
+        matrices.append(_resampling_matrix(start - first, length, count, side, images))
+    return matrices[0] @ (images @ matrices[1].T)
 
 
 def to_bytes(images: Tensor) -> Tensor:

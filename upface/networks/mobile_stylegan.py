@@ -6,28 +6,26 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from upface.networks import mobile_weights
+from upface.networks import convolution, mobile_weights
 from upface.networks.protocols import FRAME, Window
 
 BLOCKS = 7
 WHOLE_BLOCKS = 4  # later blocks are rendered in tiles, whose activations stay in the processor's cache
-TILE_ROWS = 192
+TILE_ROWS = 384
 WINDOW_MARGIN = 8  # reach of the antialiasing filter that reads a window
 
 Span = tuple[int, int]
 Region = tuple[Span, Span]  # rows, columns
 
 
-def inverse_haar(bands: Tensor, gains: Tensor | None = None) -> Tensor:
+def inverse_haar(bands: Tensor, gains: Tensor) -> Tensor:
     """[N, H, W, 4C], band by band, to [N, 2H, 2W, C], without the transform's factor of 1/2."""
     count, height, width, _ = bands.shape
-    if gains is not None:
-        bands = bands * gains[:, None, None]
-    low, rows, columns, both = bands.chunk(4, -1)
-    top, bottom, top_detail, bottom_detail = low + rows, low - rows, columns + both, columns - both
-    upper = torch.cat([top + top_detail, top - top_detail], -1)
-    lower = torch.cat([bottom + bottom_detail, bottom - bottom_detail], -1)
-    return torch.stack([upper, lower], 2).view(count, 2 * height, 2 * width, -1)
+    signs = bands.new_tensor([1, -1])
+    sums, gaps = bands.view(count, height, 1, width, 2, 2, -1).unbind(5)
+    sum_gains, gap_gains = gains.view(len(gains), 1, 1, 1, 2, 2, -1).unbind(5)
+    rows = torch.addcmul(sums * sum_gains, gaps, gap_gains * signs.view(2, 1, 1, 1))  # [N, H, 2, W, 2, C]
+    return torch.addcmul(*rows.chunk(2, 4), signs[:, None]).reshape(-1, 2 * height, 2 * width, rows.shape[-1])
 
 
 def by_band(channels: Tensor) -> Tensor:
@@ -37,14 +35,7 @@ def by_band(channels: Tensor) -> Tensor:
 
 
 def convolve(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    groups, padding = x.shape[-1] // weight.shape[1], weight.shape[-1] // 2
-    x = x.permute(0, 3, 1, 2)
-    if x.is_cpu and x.shape[-1] > 32 and torch.backends.mkldnn.is_available():
-        # On one thread conv2d sends 1 x 1 kernels to a slower routine than oneDNN's.
-        x = torch.mkldnn_convolution(x, weight, bias, (padding, padding), (1, 1), (1, 1), groups)
-    else:
-        x = F.conv2d(x, weight, bias, 1, padding, 1, groups)
-    return x.permute(0, 2, 3, 1)
+    return convolution.convolve(x.permute(0, 3, 1, 2), weight, bias).permute(0, 2, 3, 1)
 
 
 def cut(x: Tensor, held: Region, wanted: Region) -> Tensor:
@@ -96,7 +87,7 @@ class MobileStyleGAN(nn.Module):
                 weight, bias = by_band(weight), by_band(bias.flatten())
             self.layers.append(StyledConvolution(depthwise[index], weight, noise, bias))
         weight, bias = graph.constants(last, 2)
-        self.image_weight, self.image_bias = nn.Buffer(by_band(weight) / 2), nn.Buffer(by_band(bias.flatten()) / 2)
+        self.image_weight, self.image_bias = (nn.Buffer(_as_pixels(bands)) for bands in (weight, bias.flatten()))
         (tiled,) = graph.of_kind("Tile")
         self.constant = nn.Buffer(graph.constants(tiled, 1)[0].permute(0, 2, 3, 1).contiguous())
         self.requires_grad_(False)
@@ -110,7 +101,8 @@ class MobileStyleGAN(nn.Module):
         return x
 
     def styles(self, latents: Tensor, slots: int | None = None) -> list[Tensor]:
-        return [affine(row) for affine, row in zip(self.affines, latents[:, :slots].unbind(1), strict=False)]
+        with torch.autocast(latents.device.type, enabled=False):
+            return [affine(row) for affine, row in zip(self.affines, latents[:, :slots].unbind(1), strict=False)]
 
     def trunk(self, styles: list[Tensor], blocks: int) -> Tensor:
         """The output of the first `blocks` blocks."""
@@ -157,8 +149,15 @@ class MobileStyleGAN(nn.Module):
         return cut(x, held, wanted)
 
     def _to_image(self, x: Tensor, styles: list[Tensor]) -> Tensor:
-        bands = x.flatten(1, 2) @ (self.image_weight.flatten(1) * styles[-1][:, None]).mT + self.image_bias
-        return inverse_haar(bands.unflatten(1, x.shape[1:3])).permute(0, 3, 1, 2)
+        weights = self.image_weight.flatten(1) * styles[-1][:, None]
+        squares = torch.baddbmm(self.image_bias[:, None], weights, x.flatten(1, 2).mT)
+        return F.pixel_shuffle(squares.unflatten(2, x.shape[1:3]), 2)
+
+
+def _as_pixels(bands: Tensor) -> Tensor:
+    """Folds the last inverse Haar transform into the layer before it, whose outputs become 2 x 2 squares."""
+    transform = inverse_haar(torch.eye(12).view(12, 1, 1, 12), torch.full((1, 12), 0.5))
+    return torch.tensordot(transform.permute(3, 1, 2, 0).flatten(0, 2), by_band(bands), 1)
 
 
 def _linear(weight: Tensor, bias: Tensor) -> nn.Linear:

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from upface.errors import UpfaceError
 from upface.networks.checkpoints import adopt_weights, interpreting, read_checkpoint
+from upface.networks.convolution import accelerate
 from upface.networks.crops import resize
 from upface.networks.hub import hub_file
 from upface.networks.protocols import frozen
@@ -38,7 +39,7 @@ class Lpips(nn.Module):
             _load_trunk(
                 self.network.net, safetensors.torch.load_file(path) if trunk == "vgg" else read_checkpoint(path)
             )
-        frozen(self)
+        accelerate(frozen(self))
 
     def embed(self, images: Tensor) -> list[Tensor]:
         """Five feature maps, [N, C, H, W], of unit length over C."""

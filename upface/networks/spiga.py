@@ -11,6 +11,7 @@ from spiga.models.spiga import SPIGA
 from torch import Tensor, nn
 
 from upface.networks.checkpoints import adopt_weights, interpreting, read_checkpoint
+from upface.networks.convolution import accelerate
 from upface.networks.crops import crop_window
 from upface.networks.protocols import FRAME, Window, frozen
 
@@ -58,7 +59,7 @@ class SpigaLandmarker(nn.Module):
         self.mean_face = nn.Buffer(_mean_face())
         self.camera = nn.Buffer(_camera(self.network.visual_res))
         self.corner = nn.Buffer(torch.tensor([window.left, window.top], dtype=torch.float32))
-        frozen(self)
+        accelerate(frozen(self))
 
     def crop(self, images: Tensor) -> Tensor:
         """The network's input: BGR in [0, 1], so that what lies outside the frame is black."""

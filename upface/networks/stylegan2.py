@@ -10,15 +10,13 @@ from torch.nn import functional as F
 
 from upface import files
 from upface.networks.checkpoints import adopt_weights, check_size, interpreting, read_checkpoint
+from upface.networks.convolution import convolve
 from upface.networks.protocols import Window
 from upface.networks.stylegan2_formats import MAPPING_RATE, Weights, blur_kernel, layer_side, translate
 
 MAX_RESOLUTION = 4096
+GAIN = math.sqrt(2)
 _FILE_KIND = "stylegan2"
-
-
-def _activate(x: Tensor) -> Tensor:
-    return F.leaky_relu(x * math.sqrt(2), 0.2, inplace=True)
 
 
 def _per_channel(kernel: Tensor, x: Tensor) -> Tensor:
@@ -66,10 +64,11 @@ class StyleLayer(_Modulated):
             x = F.conv_transpose2d(x, self.weight.transpose(0, 1), stride=2)
             x = F.conv2d(x, _per_channel(blur, x), padding=1, groups=x.shape[1])
         else:
-            x = F.conv2d(x, self.weight, padding=1)
-        demodulation = (1 / (norm * headroom)).to(x.dtype)[:, :, None, None]
-        x = torch.addcmul((self.noise * self.noise_strength).to(x.dtype), x, demodulation)
-        return self.clamped(_activate(x.add_(self.bias.to(x.dtype)[:, None, None])))
+            x = convolve(x, self.weight)
+        x = x * (GAIN / (norm * headroom)).to(x.dtype)[:, :, None, None]  # the activation's gain commutes with it
+        x += (self.noise * (GAIN * self.noise_strength)).to(x.dtype)
+        x += (GAIN * self.bias).to(x.dtype)[:, None, None]
+        return self.clamped(F.leaky_relu_(x, 0.2))
 
 
 class ToRgb(_Modulated):
@@ -105,7 +104,7 @@ class StyleGAN2(nn.Module):
     def map(self, noise: Tensor) -> Tensor:
         x = noise * noise.square().mean(1, keepdim=True).add(1e-8).rsqrt()
         for layer in self.mapping:
-            x = _activate(layer(x) * MAPPING_RATE)
+            x = F.leaky_relu_(layer(x) * (MAPPING_RATE * GAIN), 0.2)
         return x
 
     def synthesize(self, latents: Tensor, resolution: int = MAX_RESOLUTION) -> tuple[Tensor, Tensor]:

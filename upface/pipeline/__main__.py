@@ -42,7 +42,12 @@ def run_step(plan: Plan, step: str, arguments: dict[str, str], use_gpu: bool) ->
             torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
         torch.distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     started = time.monotonic()
-    run = importlib.import_module(f"upface.pipeline.steps.{step}").run(plan, device, **arguments)
+    try:
+        run = importlib.import_module(f"upface.pipeline.steps.{step}").run(plan, device, **arguments)
+    except torch.OutOfMemoryError as error:
+        raise UpfaceError(
+            "Out of GPU memory. Lower runtime.micro_batch and run again: finished work is kept."
+        ) from error
     if run is not None:
         name = torch.cuda.get_device_name() if device.type == "cuda" else f"cpu, {torch.get_num_threads()} threads"
         provenance.record(plan, run, name, time.monotonic() - started)
