@@ -19,7 +19,7 @@ from upface.networks import latents
 from upface.networks.protocols import Synthesis
 from upface.settings import Loss, Settings
 
-START_PRIOR = Prior(together=8e-5, apart=4e-4)
+START_PRIOR = Prior(together=1.5e-4, apart=2e-3)
 RATE_SCALES = {"scaler": 10.0, "output": 0.01}  # short recipe: the directions start close to right, the gain does not
 
 
