@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Runs a command beside a private one-node SLURM on loopback, then removes the cluster.
 # Needs root, and Debian's slurm-wlm and munge. Example:
-#   scripts/one_node_slurm.sh snakemake --profile profiles/slurm --default-resources mem_mb=1500 --config preset=smoke
+#   scripts/one_node_slurm.sh snakemake all --profile profiles/slurm --slurm-status-command squeue --config preset=smoke
+# It keeps no accounts, so without squeue as the status command Snakemake would wait for ever.
 set -euo pipefail
 
 cluster=$(mktemp -d)
@@ -32,6 +33,12 @@ MinJobAge=43200
 NodeName=$(hostname -s) NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=64000
 PartitionName=all Nodes=ALL Default=YES MaxTime=INFINITE
 CONF
+
+# Snakemake's jobs call srun without SLURM_CONF, which would then look for a site's cluster.
+mkdir "$cluster/bin"
+printf '#!/bin/sh\nSLURM_CONF=%s exec %s "$@"\n' "$SLURM_CONF" "$(command -v srun)" >"$cluster/bin/srun"
+chmod +x "$cluster/bin/srun"
+export PATH=$cluster/bin:$PATH
 
 mungekey --keyfile "$cluster/munge.key"
 munged --foreground --force --key-file "$cluster/munge.key" --socket "$cluster/munge.socket" \

@@ -18,8 +18,8 @@ PRIOR = Prior(together=3e-3, apart=1.5e-2)
 DISAGREEMENT = 7e-4  # cost of a move whose effect differs from face to face, per squared sigma
 COST_UNIT = 0.15  # the root of a unit move's cost, which is in pixels' mean squared change
 
-# What is minimised, in sigmas: the requested features' errors, plus these shares of the others' and of the move's cost.
-OTHER_WEIGHT, COST_WEIGHT = 0.01, 1.0
+# Minimised, in sigmas: the targets' errors, the others' mean drift times the number of targets, and the move's cost.
+OTHER_WEIGHT, COST_WEIGHT = 0.25, 4.0
 MAX_LENGTH = 2.5  # of a move. Beyond it faces stop being plausible.
 NAMED_ROUNDING, OTHER_ROUNDING = 0.03, 0.3  # below these an error counts as squared, not absolute
 REWEIGHTINGS = 20
@@ -40,7 +40,8 @@ class Response(NamedTuple):
 
     def cheapest_moves(self, change: Tensor, mask: Tensor) -> Tensor:
         """Absolute errors against a squared cost: a target is met exactly, unless it is too dear to chase."""
-        price = 2 * COST_WEIGHT * COST_UNIT**2 / torch.where(mask, 1.0, OTHER_WEIGHT)
+        named = mask.sum(1, keepdim=True).clamp(1, features.COUNT // 2)
+        price = 2 * COST_WEIGHT * COST_UNIT**2 / torch.where(mask, 1.0, OTHER_WEIGHT * named / (features.COUNT - named))
         rounding = torch.where(mask, NAMED_ROUNDING, OTHER_ROUNDING)
         coupling, error = self.effects @ self.directions.mT, torch.zeros_like(change)
         surcharge = torch.ones_like(change[:, :1])  # rises until the move is short enough
@@ -72,9 +73,8 @@ class PreciseModel(nn.Module):
         midway = (current + change / 2).clamp(-3, 3)
         hidden = self.context(torch.cat([whitened / 2, current.clamp(-3, 3), midway], 1))
         modes, gains = self.modes(hidden).split([MODES, features.COUNT], 1)
-        gains = gains + (torch.stack([torch.ones_like(midway), midway / 2, (midway / 2) ** 2], 1) * self.own_gains).sum(
-            1
-        )
+        powers = torch.stack([torch.ones_like(midway), midway / 2, (midway / 2) ** 2], 1)
+        gains = gains + (powers * self.own_gains).sum(1)
         effects = self.mean_effects + torch.einsum("nr,rfm->nfm", modes, self.effect_modes)
         effects = effects * gains.tanh().exp()[..., None]
         return Response(effects, effects + self.steering)
