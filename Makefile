@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: table3 all reference test test-full lint
+.PHONY: table3 all reference gpu test test-full lint
 
 table3: .venv/installed
 	$(BIN)/snakemake --cores all results/table3.csv
@@ -11,10 +11,15 @@ all: .venv/installed
 
 # The published run. Notebooks are left out, as they repeat the figures.
 reference: .venv/installed
-	$(BIN)/snakemake --cores all all results/judge.csv --config 'training={seeds: [0, 1, 2]}'
+	$(BIN)/snakemake --cores all all results/judge.csv results/speed.csv --config 'training={seeds: [0, 1, 2]}'
 	rm -rf results/reference
 	mkdir results/reference
 	cd results && cp -r *.csv *.md *.json report.html figures provenance reference
+
+gpu: .venv/installed
+	$(BIN)/python -c "from upface.devices import pick_device; pick_device('cuda')"
+	$(BIN)/pytest -m "slow or not slow" -k cuda
+	$(BIN)/python -m benchmarks.speed results/speed_gpu.csv paper_step paper_ablations
 
 test: .venv/installed
 	$(BIN)/pytest

@@ -8,6 +8,7 @@ include: "workflow/rules/table3.smk"
 include: "workflow/rules/table2.smk"
 include: "workflow/rules/documents.smk"
 include: "workflow/rules/judge.smk"
+include: "workflow/rules/speed.smk"
 include: "workflow/rules/distill.smk"
 include: "workflow/rules/publish.smk"
 

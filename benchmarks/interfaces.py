@@ -1,46 +1,59 @@
-"""How long the interfaces take, in seconds: python checks/latency.py. Run it on an otherwise idle machine."""
+"""How long the interfaces take, in seconds: python -m benchmarks.interfaces [FOLDER_OF_PHOTOS ...].
+
+Run it in the folder of a finished `dvc repro`, on an otherwise idle machine.
+"""
 
 import statistics
 import subprocess
 import sys
-import time
+import tempfile
+from collections.abc import Callable
+from functools import partial
 
 import skimage.data
 from PIL import Image
 
 import upface
+from benchmarks.cases import timed
 
-EDITS = [
-    ("mouth_width", -1.0),
-    ("eye_openness", 1.0),
-    ("jaw_width", 1.0),
-    ("nose_length", -1.0),
-    ("eyebrow_height", 1.0),
-]
+EDITS = {"mouth_width": -1.0, "eye_openness": 1.0, "jaw_width": 1.0, "nose_length": -1.0, "eyebrow_height": 1.0}
 
 
-def report(label, *actions):
-    seconds = []
-    for action in actions:
-        started = time.perf_counter()
-        action()
-        seconds.append(time.perf_counter() - started)
-    print(f"{label}: {statistics.median(seconds):.3f}")
+def report(label: str, *actions: Callable[[], object]) -> None:
+    print(f"{label}: {statistics.median(timed(action)[0] for action in actions):.3f}", flush=True)
 
 
-def slide(label, face):
-    face.edit(**face.features)
+def command(*words: str, times: int = 3, check: bool = True) -> None:
+    report(" ".join(words), *[partial(subprocess.run, words, capture_output=True, check=check)] * times)
+
+
+def slide(label: str, face: upface.Face) -> None:
+    def settle(request: dict[str, float]) -> Image.Image:
+        return face.edit(hold=(), **request).head
+
     face.preview(mouth_width=0.0)
-    report(f"{label}, preview", *(lambda e=e: face.preview(**face.targets_after(dict([e]))) for e in EDITS))
-    report(f"{label}, settled", *(lambda e=e: face.add(**dict([e])).head for e in EDITS))
+    requests = [face.targets_after({name: change}) for name, change in EDITS.items()]
+    report(f"{label}, preview", *(partial(face.preview, hold=(), **request) for request in requests))
+    report(f"{label}, settled", *(partial(settle, request) for request in requests))
 
 
-report(
-    "upface --help", lambda: subprocess.run([sys.executable, "-m", "upface", "--help"], capture_output=True, check=True)
-)
-studio, photo = upface.Studio(), Image.fromarray(skimage.data.astronaut())
-slide("generated face", studio.sample(7))
-for picture in (photo, photo.resize((4900, 4900))):
-    label, opened = f"{picture.width * picture.height / 1e6:.1f} megapixel photo", []
-    report(f"{label}, opened", lambda picture=picture, opened=opened: opened.append(studio.open(picture)))
-    slide(label, opened[0])
+def main(*folders: str) -> None:
+    command(sys.executable, "-c", "import upface")
+    command("upface", "--help")
+    with tempfile.TemporaryDirectory() as scratch:
+        command("upface", "edit", "--seed", "1", "--set", "mouth_width=1", "-o", f"{scratch}/a.png")
+    for folder in folders:
+        command("upface", "measure", folder, "--json", times=1, check=False)  # a photo may show no face
+    command("snakemake", "--cores", "all", "all")
+    command("dvc", "repro")
+    studio, photo = upface.Studio(), Image.fromarray(skimage.data.astronaut())
+    slide("generated face", studio.sample(7))
+    for picture in (photo, photo.resize((4900, 4900))):
+        label = f"{picture.width * picture.height / 1e6:.1f} megapixel photo"
+        seconds, face = timed(partial(studio.open, picture))
+        print(f"{label}, opened: {seconds:.3f}")
+        slide(label, face)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

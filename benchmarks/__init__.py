@@ -1,0 +1,1 @@
+"""Speed beside the peers. docs/speed.md has the method."""

@@ -1,0 +1,19 @@
+from upface.pipeline.plan import PACKAGE
+
+
+rule speed:
+    """Needs a clone, for benchmarks/ and the weight manifests, and takes every core so that nothing runs beside it."""
+    input:
+        "benchmarks/speed.py",
+        sorted([*Path("benchmarks").glob("*.py"), *PACKAGE.rglob("*.py"), *bundle.FOLDER.glob("*.safetensors")]),
+    output:
+        "results/speed.csv",
+    log:
+        "logs/speed.log",
+    threads: CORES
+    resources:
+        gpu=GPUS,
+    conda:
+        ENVIRONMENT
+    shell:
+        "{sys.executable:q} -m benchmarks.speed {output} 2> {log}"
