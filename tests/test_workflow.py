@@ -3,14 +3,21 @@
 import json
 import re
 import shutil
+from unittest.mock import Mock
 
 import nbformat
 import pandas as pd
 import pytest
 import torch
-from support.commands import finished_runs, run, snakemake
+from support.commands import WATCHED, finished_runs, run, snakemake
 
+from upface import Studio, UpfaceError
+from upface.configuration import settings_from, working_settings
+from upface.editing import training
 from upface.files import load_tensors
+from upface.pipeline.__main__ import run_step
+from upface.pipeline.plan import Plan
+from upface.pipeline.steps import train
 
 PARAMS = "preset: smoke\nmethods:\n  regression: examples/regression_editor.py:RegressionEditor\n"
 ROWS = ["no_pix", "no_feat", "no_reg", "no_cor", "upface", "upface_3x", "no_edit", "precise", "regression"]
@@ -21,8 +28,12 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("workflow") / "mon expérience"
     run("upface", "init", folder)
     (folder / "params.yaml").write_text(PARAMS)
-    snakemake(folder, "all")
-    return folder
+    run("upface", "fetch", cwd=folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", WATCHED)
+        patch.setenv("TEST_CONNECTIONS", str(folder.parent / "connections"))
+        snakemake(folder, "all")
+        yield folder
 
 
 def read(folder, name):
@@ -65,10 +76,8 @@ def test_documents_and_provenance(folder):
 
 
 def test_a_trained_run_edits(folder, monkeypatch):
-    import upface
-
     monkeypatch.chdir(folder)
-    face = upface.Studio("smoke", editor="upface").sample(1)
+    face = Studio("smoke", editor="upface").sample(1)
     assert face.add(mouth_width=-2).features["mouth_width"] < face.features["mouth_width"]
 
 
@@ -123,6 +132,24 @@ def test_training_under_torchrun_gives_the_same_model(folder, tmp_path):
     torch.testing.assert_close(second["scaler.4.weight"], first["scaler.4.weight"], atol=1e-4, rtol=0)
 
 
+@pytest.mark.slow
+def test_a_diverged_ablation_is_reported_and_stops_nothing(folder, tmp_path, monkeypatch):
+    skipped = shutil.ignore_patterns("score", "table3*", "cache", ".snakemake")
+    monkeypatch.chdir(shutil.copytree(folder, tmp_path / "copy", ignore=skipped))
+    monkeypatch.setattr(training, "paper_loss", lambda _, edited, *rest: {"pixel": edited.values * torch.nan})
+    train.run(Plan(working_settings({})), torch.device("cpu"), "no_reg", "0")
+    snakemake(tmp_path / "copy", "results/table3.csv")
+    table = read(tmp_path / "copy", "table3")
+    assert table.at["no_reg", "status"] == "diverged on 1 of 1 seeds"
+    assert table["edit_error"].isna().tolist() == [row == "no_reg" for row in ROWS]
+
+
+def test_running_out_of_gpu_memory_says_what_to_do(monkeypatch):
+    monkeypatch.setattr(train, "run", Mock(side_effect=torch.OutOfMemoryError))
+    with pytest.raises(UpfaceError, match="micro_batch"):
+        run_step(Plan(settings_from({})), "train", {}, use_gpu=False)
+
+
 def test_another_preset_never_keeps_the_old_table(folder):
     table, before = (folder / "results/table3.csv").read_bytes(), finished_runs(folder)
     shutil.rmtree(folder / ".snakemake")
@@ -132,3 +159,10 @@ def test_another_preset_never_keeps_the_old_table(folder):
     snakemake(folder, "results/table3.csv")
     assert (folder / "results/table3.csv").read_bytes() == table
     assert finished_runs(folder) == before
+
+
+def test_none_of_the_above_tried_to_connect(folder):
+    log = folder.parent / "connections"
+    assert not log.exists(), log.read_text()
+    run("python", "-c", "import socket; socket.socket().connect(('127.0.0.1', 0))", succeeds=False)
+    assert log.exists()

@@ -4,7 +4,8 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from errno import EDQUOT, EFBIG, ENOSPC
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,14 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 FORMAT_VERSION = 1
+
+
+def remove_abandoned(folder: Path, before: float) -> None:
+    """Scratch files of killed processes. Later ones may belong to a process that is still writing."""
+    for path in folder.rglob(".*.[0-9]*.part*"):
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < before:
+                path.unlink()
 
 
 @contextmanager
@@ -30,7 +39,10 @@ def atomic(path: Path) -> Iterator[Path]:
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
-        raise UpfaceError(f"Cannot write {path}: {error.strerror or error}. Any earlier copy is intact.") from error
+        cure = "free some space" if error.errno in (ENOSPC, EDQUOT, EFBIG) else "check the folder and its permissions"
+        raise UpfaceError(
+            f"Cannot write {path}: {error.strerror or error}. Any earlier copy is intact: {cure}, then run again."
+        ) from error
 
 
 def write_text(path: Path, text: str) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
+WATCHED = os.pathsep.join([str(ROOT / "tests/support/watched"), str(ROOT)])  # a PYTHONPATH
 
 
 def environment(**changes):

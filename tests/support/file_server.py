@@ -1,7 +1,8 @@
 """A loopback HTTP server for a folder."""
 
 import threading
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -12,6 +13,7 @@ class Site:
     url: str = ""
     requests: list[str] = field(default_factory=list)
     hang_up_early: bool = False
+    seconds_per_block: float = 0
 
 
 @contextmanager
@@ -26,8 +28,11 @@ def serve(folder):
         def copyfile(self, source, output):
             if site.hang_up_early:
                 output.write(source.read(10))
-            else:
-                super().copyfile(source, output)
+                return
+            with suppress(ConnectionError):
+                while block := source.read(2**16):
+                    output.write(block)
+                    time.sleep(site.seconds_per_block)
 
         def log_message(self, *_):
             pass

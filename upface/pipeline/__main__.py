@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -26,8 +27,9 @@ class Tee(io.TextIOBase):
 
     def write(self, text: str) -> int:
         for stream in self.streams:
-            stream.write(text)
-            stream.flush()
+            with suppress(OSError):  # on a full disk, the next result's write gives the message
+                stream.write(text)
+                stream.flush()
         return len(text)
 
 

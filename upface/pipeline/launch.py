@@ -3,17 +3,19 @@
 import os
 import shlex
 import sys
+import time
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
 from upface.configuration import working_settings
 from upface.errors import UpfaceError
-from upface.files import write_json
+from upface.files import remove_abandoned, write_json
 from upface.pipeline import gpus, products
 from upface.pipeline.fingerprints import fingerprint
 from upface.pipeline.plan import RUNS, Plan
 
+STARTED = time.time()
 GPU_HINT = (
     "A GPU is present. For the paper's own networks in an afternoon: snakemake --cores all --config preset=paper_fast"
 )
@@ -46,6 +48,10 @@ def gpu_count(plan: Plan) -> int:
     if not count and runtime.device == "cuda":
         sys.exit("Error: Setting runtime.device is cuda, but no GPU is visible. On a cluster, set runtime.gpus too.")
     return count
+
+
+def tidy() -> None:
+    remove_abandoned(products.RESULTS, STARTED)
 
 
 def announce(plan: Plan) -> None:

@@ -29,6 +29,10 @@ onstart:
     launch.announce(PLAN)
 
 
+onsuccess:
+    launch.tidy()
+
+
 def settled(*paths):
     """A fingerprint in the path says whether a file is current, so its age must not."""
     return [ancient(path) for path in paths]

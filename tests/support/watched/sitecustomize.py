@@ -1,0 +1,20 @@
+"""Loaded by every Python that has this folder on its path. Refuses and records connections, and hastens checkpoints."""
+
+import os
+import sys
+
+
+def refuse_connections(event, arguments):
+    connects = event == "socket.connect" and isinstance(arguments[1], tuple)
+    if connects or (event == "socket.getaddrinfo" and arguments[0] not in (None, "127.0.0.1", "localhost")):
+        with open(os.environ["TEST_CONNECTIONS"], "a") as log:  # noqa: PTH123
+            print(arguments, sys.orig_argv, file=log)
+        raise OSError("no network in this test")
+
+
+if "TEST_CONNECTIONS" in os.environ:
+    sys.addaudithook(refuse_connections)
+if "TEST_CHECKPOINT_SECONDS" in os.environ and "train" in sys.orig_argv:
+    from upface import fitting
+
+    fitting.CHECKPOINT_SECONDS = float(os.environ["TEST_CHECKPOINT_SECONDS"])
