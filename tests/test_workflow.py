@@ -153,6 +153,7 @@ def test_running_out_of_gpu_memory_says_what_to_do(monkeypatch):
 def test_another_preset_never_keeps_the_old_table(folder):
     table, before = (folder / "results/table3.csv").read_bytes(), finished_runs(folder)
     shutil.rmtree(folder / ".snakemake")
+    (folder / "results/feature_stats.csv").unlink()
     snakemake(folder, "results/feature_stats.csv", "--config", "preset=laptop")
     assert not (folder / "results/table3.csv").exists()
     assert "train_upface" in snakemake(folder, "--dry-run", "results/table3.csv", "--config", "preset=laptop")

@@ -1,4 +1,4 @@
-"""Runs one step of the workflow: python -m upface.pipeline SETTINGS.json LOG GPUS STEP [NAME=VALUE ...]."""
+"""Runs one step of the workflow: python -m upface.pipeline SETTINGS.json GPUS STEP [NAME=VALUE ...] log=FILE."""
 
 import importlib
 import io
@@ -57,10 +57,11 @@ def run_step(plan: Plan, step: str, arguments: dict[str, str], use_gpu: bool) ->
         torch.distributed.destroy_process_group()
 
 
-def main(settings_file: str, log: str, gpu_count: str, step: str, *pairs: str) -> int:
-    sys.stderr = Tee(sys.stderr, Path(log).open("a", encoding="utf-8"))  # noqa: SIM115 - open until the process ends
-    plan = Plan(settings_from(read_json(Path(settings_file))))
+def main(settings_file: str, gpu_count: str, step: str, *pairs: str) -> int:
     arguments = dict(pair.split("=", 1) for pair in pairs)
+    log = Path(arguments.pop("log")).open("a", encoding="utf-8")  # noqa: SIM115 - open until the process ends
+    sys.stderr = Tee(sys.stderr, log)
+    plan = Plan(settings_from(read_json(Path(settings_file))))
     if step == "publish":  # these two spare themselves the import of torch
         products.publish(plan, products.PRODUCTS[arguments["name"]])
         return 0

@@ -1,7 +1,10 @@
 """The files that users find under results/, each a copy of one in a run's folder."""
 
 import shutil
-from collections.abc import Callable
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -86,9 +89,9 @@ def _outdated(plan: Plan) -> list[Product]:
 
 
 def restamp(plan: Plan) -> None:
-    """A stamp is an input of its product, so touching it makes Snakemake publish that again."""
+    """A stamp is an input of its product, so a new one makes Snakemake publish that again. Its content must differ."""
     for product in {*_outdated(plan), *(product for product in PRODUCTS.values() if not product.stamp.exists())}:
-        files.write_text(product.stamp, "")
+        files.write_text(product.stamp, str(time.time_ns()))
 
 
 def withdraw_outdated(plan: Plan) -> None:
@@ -98,7 +101,16 @@ def withdraw_outdated(plan: Plan) -> None:
             path.unlink(missing_ok=True)
 
 
-def publish(plan: Plan, product: Product) -> None:
+def publish(plan: Plan, product: Product, root: Path = Path()) -> None:
     for source, path in zip([*product.sources(plan), product.run(plan) / PROVENANCE], product.published, strict=True):
-        with files.atomic(path) as scratch:
+        with files.atomic(root / path) as scratch:
             shutil.copyfile(source, scratch)
+
+
+@contextmanager
+def staged(plan: Plan) -> Iterator[Path]:
+    """A private results/ for a document to read, so that DVC removing the public one makes no document stale."""
+    with tempfile.TemporaryDirectory() as root:
+        for product in SHOWN_PRODUCTS:
+            publish(plan, product, Path(root))
+        yield root / RESULTS

@@ -33,6 +33,11 @@ onsuccess:
     launch.tidy()
 
 
+def step(words):
+    """A job's command line. Snakemake does not track a parameter that is derived from the resources."""
+    return lambda wildcards, resources: f"{STEP} {resources.get('gpu', 0)} {words}"
+
+
 def settled(*paths):
     """A fingerprint in the path says whether a file is current, so its age must not."""
     return [ancient(path) for path in paths]

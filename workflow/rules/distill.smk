@@ -13,10 +13,12 @@ for path, inputs in layout.INPUTS.items():
         log:
             f"logs/distill_{path.stem}.log",
         threads: THREADS
+        params:
+            python=sys.executable,
         conda:
             ENVIRONMENT
         shell:
-            "{sys.executable:q} -m upface.distill {output} 2> {log}"
+            "{params.python:q} -m upface.distill {output} 2> {log}"
 
 
 rule distill:

@@ -1,4 +1,4 @@
-SHOWN = [settled(*product.published) for product in products.SHOWN_PRODUCTS]
+SHOWN = [settled(*product.sources(PLAN)) for product in products.SHOWN_PRODUCTS]
 
 
 rule claims:
@@ -8,10 +8,12 @@ rule claims:
         made("claims"),
     log:
         "logs/claims.log",
+    params:
+        step=step("claims"),
     conda:
         ENVIRONMENT
     shell:
-        "{STEP} {log} 0 claims"
+        "{params.step} log={log}"
 
 
 rule edit_figures:
@@ -24,10 +26,12 @@ rule edit_figures:
     threads: THREADS
     resources:
         gpu=GPU,
+    params:
+        step=step("edit_figures"),
     conda:
         ENVIRONMENT
     shell:
-        "{STEP} {log} {GPU} edit_figures"
+        "{params.step} log={log}"
 
 
 rule photo_figures:
@@ -41,10 +45,12 @@ rule photo_figures:
     threads: THREADS
     resources:
         gpu=GPU,
+    params:
+        step=step("photo_figures"),
     conda:
         ENVIRONMENT
     shell:
-        "{STEP} {log} {GPU} photo_figures"
+        "{params.step} log={log}"
 
 
 rule sheets:
@@ -56,10 +62,12 @@ rule sheets:
     log:
         "logs/sheets.log",
     threads: THREADS
+    params:
+        step=step("sheets"),
     conda:
         ENVIRONMENT
     shell:
-        "{STEP} {log} 0 sheets"
+        "{params.step} log={log}"
 
 
 rule plots:
@@ -69,10 +77,12 @@ rule plots:
         made("plots"),
     log:
         "logs/plots.log",
+    params:
+        step=step("plots"),
     conda:
         ENVIRONMENT
     shell:
-        "{STEP} {log} 0 plots"
+        "{params.step} log={log}"
 
 
 for notebook in NOTEBOOKS:
@@ -87,11 +97,11 @@ for notebook in NOTEBOOKS:
         log:
             f"logs/notebook_{notebook}.log",
         params:
-            step=f"notebook name={notebook}",
+            step=step(f"notebook name={notebook}"),
         conda:
             ENVIRONMENT
         shell:
-            "{STEP} {log} 0 {params.step}"
+            "{params.step} log={log}"
 
 
 rule report:
@@ -101,7 +111,9 @@ rule report:
         made("report"),
     log:
         "logs/report.log",
+    params:
+        step=step("report"),
     conda:
         ENVIRONMENT
     shell:
-        "{STEP} {log} 0 report"
+        "{params.step} log={log}"

@@ -12,10 +12,13 @@ rule judge_environment:
         touch(".venv-judge/installed"),
     log:
         "logs/judge_environment.log",
+    params:
+        python=sys.executable,
+        judge_python=JUDGE_PYTHON,
     conda:
         ENVIRONMENT
     shell:
-        "{sys.executable:q} -m venv .venv-judge && {JUDGE_PYTHON} -m pip install -r {input:q} --log {log}"
+        "{params.python:q} -m venv .venv-judge && {params.judge_python} -m pip install -r {input:q} --log {log}"
 
 
 rule judge:
@@ -27,7 +30,9 @@ rule judge:
         made("judge"),
     log:
         "logs/judge.log",
+    params:
+        step=step(f"judge python={JUDGE_PYTHON}"),
     conda:
         ENVIRONMENT
     shell:
-        "{STEP} {log} 0 judge python={JUDGE_PYTHON} model={input.model}"
+        "{params.step} model={input.model} log={log}"

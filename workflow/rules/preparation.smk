@@ -5,10 +5,12 @@ rule fetch:
         touch(RUNS / "fetch" / "{asset}-{identity}"),
     log:
         "logs/fetch/{asset}-{identity}.log",
+    params:
+        step=step("fetch"),
     conda:
         ENVIRONMENT
     shell:
-        "{STEP} {log} 0 fetch asset={wildcards.asset}"
+        "{params.step} asset={wildcards.asset} log={log}"
 
 
 rule check:
@@ -22,10 +24,12 @@ rule check:
     threads: THREADS
     resources:
         gpu=GPU,
+    params:
+        step=step("check"),
     conda:
         ENVIRONMENT
     shell:
-        "{STEP} {log} {GPU} check"
+        "{params.step} log={log}"
 
 
 rule statistics:
@@ -39,7 +43,9 @@ rule statistics:
     threads: CORES
     resources:
         gpu=GPU,
+    params:
+        step=step("statistics"),
     conda:
         ENVIRONMENT
     shell:
-        "{STEP} {log} {GPU} statistics"
+        "{params.step} log={log}"

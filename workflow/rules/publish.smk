@@ -12,8 +12,8 @@ for item in products.PRODUCTS.values():
         log:
             f"logs/publish_{item.name}.log",
         params:
-            step=f"publish name={item.name}",
+            step=step(f"publish name={item.name}"),
         conda:
             ENVIRONMENT
         shell:
-            "{STEP} {log} 0 {params.step}"
+            "{params.step} log={log}"

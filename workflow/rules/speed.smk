@@ -13,7 +13,9 @@ rule speed:
     threads: CORES
     resources:
         gpu=GPUS,
+    params:
+        python=sys.executable,
     conda:
         ENVIRONMENT
     shell:
-        "{sys.executable:q} -m benchmarks.speed {output} 2> {log}"
+        "{params.python:q} -m benchmarks.speed {output} 2> {log}"

@@ -8,10 +8,12 @@ rule directions:
     threads: THREADS
     resources:
         gpu=GPU,
+    params:
+        step=step("directions"),
     conda:
         ENVIRONMENT
     shell:
-        "{STEP} {log} {GPU} directions"
+        "{params.step} log={log}"
 
 
 rule neutral_faces:
@@ -24,10 +26,12 @@ rule neutral_faces:
     threads: THREADS
     resources:
         gpu=GPU,
+    params:
+        step=step("neutral_faces"),
     conda:
         ENVIRONMENT
     shell:
-        "{STEP} {log} {GPU} neutral_faces"
+        "{params.step} log={log}"
 
 
 for method in PLAN.smile_methods:
@@ -47,11 +51,11 @@ for method in PLAN.smile_methods:
         resources:
             gpu=GPU,
         params:
-            step=f"smile_sweep method={method}",
+            step=step(f"smile_sweep method={method}"),
         conda:
             ENVIRONMENT
         shell:
-            "{STEP} {log} {GPU} {params.step}"
+            "{params.step} log={log}"
 
 
 for method in PLAN.smile_methods:
@@ -69,11 +73,11 @@ for method in PLAN.smile_methods:
         resources:
             gpu=GPU,
         params:
-            step=f"smile_score method={method}",
+            step=step(f"smile_score method={method}"),
         conda:
             ENVIRONMENT
         shell:
-            "{STEP} {log} {GPU} {params.step}"
+            "{params.step} log={log}"
 
 
 rule table2:
@@ -84,7 +88,9 @@ rule table2:
     log:
         "logs/table2.log",
     threads: THREADS
+    params:
+        step=step("table2"),
     conda:
         ENVIRONMENT
     shell:
-        "{STEP} {log} 0 table2"
+        "{params.step} log={log}"

@@ -14,11 +14,11 @@ for protocol, group in [(name, group) for name in TABLE3_NAMES for group in PLAN
         resources:
             gpu=GPU,
         params:
-            step=f"score protocol={protocol} group={group}",
+            step=step(f"score protocol={protocol} group={group}"),
         conda:
             ENVIRONMENT
         shell:
-            "{STEP} {log} {GPU} {params.step} shard={wildcards.shard}"
+            "{params.step} shard={wildcards.shard} log={log}"
 
 
 for protocol, table in TABLE3_NAMES.items():
@@ -33,8 +33,8 @@ for protocol, table in TABLE3_NAMES.items():
         log:
             f"logs/{table}.log",
         params:
-            step=f"table3 protocol={protocol}",
+            step=step(f"table3 protocol={protocol}"),
         conda:
             ENVIRONMENT
         shell:
-            "{STEP} {log} 0 {params.step}"
+            "{params.step} log={log}"

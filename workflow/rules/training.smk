@@ -13,11 +13,11 @@ for seed, faces, resolution in PLAN.starts:
         resources:
             gpu=GPU,
         params:
-            step=f"linearise seed={seed} faces={faces} resolution={resolution}",
+            step=step(f"linearise seed={seed} faces={faces} resolution={resolution}"),
         conda:
             ENVIRONMENT
         shell:
-            "{STEP} {log} {GPU} {params.step}"
+            "{params.step} log={log}"
 
 
 for model, seed in product(TRAINED_MODELS, PLAN.seeds):
@@ -36,11 +36,11 @@ for model, seed in product(TRAINED_MODELS, PLAN.seeds):
         resources:
             gpu=TRAINING_GPUS,
         params:
-            step=f"train model={model} seed={seed}",
+            step=step(f"train model={model} seed={seed}"),
         conda:
             ENVIRONMENT
         shell:
-            "{STEP} {log} {TRAINING_GPUS} {params.step}"
+            "{params.step} log={log}"
 
 
 rule train_precise:
@@ -53,7 +53,9 @@ rule train_precise:
     threads: THREADS
     resources:
         gpu=TRAINING_GPUS,
+    params:
+        step=step("train_precise"),
     conda:
         ENVIRONMENT
     shell:
-        "{STEP} {log} {TRAINING_GPUS} train_precise"
+        "{params.step} log={log}"
