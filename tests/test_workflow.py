@@ -109,6 +109,14 @@ def test_bad_settings_stop_before_any_work(folder, setting, message):
     assert "Job stats" not in output
 
 
+@pytest.mark.parametrize(("change", "trained"), [("training={seeds: [0, 1]}", {"1"}), ("evaluation={faces: 3}", set())])
+def test_a_change_repeats_no_training_and_renews_the_report(folder, change, trained):
+    planned = snakemake(folder, "--dry-run", "all", "--config", change)
+    assert set(re.findall(r"rule (?:train|linearise)\w*?_seed(\d)", planned)) == trained
+    assert "rule statistics" not in planned
+    assert "rule publish_report" in planned
+
+
 def test_lint_is_clean(folder):
     assert "Congratulations" in run("snakemake", "--lint", cwd=folder)
 

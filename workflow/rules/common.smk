@@ -43,6 +43,11 @@ def settled(*paths):
     return [ancient(path) for path in paths]
 
 
+def before(output, *paths):
+    """Inputs of a costly job. Snakemake would repeat a finished one if an input were made, such as a new check."""
+    return settled(*(path for path in paths if Path(path).exists() or not output.exists()))
+
+
 def fetched(*parts):
     return [RUNS / "fetch" / f"{name}-{PLAN.identity(name)[:12]}" for name in bundle.downloads_for(SETTINGS, *parts)]
 

@@ -34,7 +34,7 @@ rule check:
 
 rule statistics:
     input:
-        settled(*rules.check.output),
+        before(PLAN.statistics / STATISTICS, *rules.check.output),
     output:
         PLAN.statistics / STATISTICS,
         made("statistics"),

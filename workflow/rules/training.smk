@@ -1,10 +1,12 @@
+PREPARED = [PLAN.statistics / STATISTICS, *rules.check.output]
+
 for seed, faces, resolution in PLAN.starts:
 
     rule:
         name:
             f"linearise_seed{seed}_{faces}_{resolution}"
         input:
-            settled(PLAN.statistics / STATISTICS, *rules.check.output),
+            before(PLAN.linearisation(seed, faces, resolution) / LINEARISATION, *PREPARED),
         output:
             PLAN.linearisation(seed, faces, resolution) / LINEARISATION,
         log:
@@ -21,13 +23,13 @@ for seed, faces, resolution in PLAN.starts:
 
 
 for model, seed in product(TRAINED_MODELS, PLAN.seeds):
+    start = [PLAN.start_of(seed) / LINEARISATION] if SETTINGS.training.recipe == "short" else []
 
     rule:
         name:
             f"train_{model}_seed{seed}"
         input:
-            settled(PLAN.statistics / STATISTICS, *rules.check.output),
-            settled(PLAN.start_of(seed) / LINEARISATION) if SETTINGS.training.recipe == "short" else [],
+            before(PLAN.model(model, seed) / MODEL, *PREPARED, *start),
         output:
             PLAN.model(model, seed) / MODEL,
         log:
@@ -45,7 +47,7 @@ for model, seed in product(TRAINED_MODELS, PLAN.seeds):
 
 rule train_precise:
     input:
-        settled(PLAN.statistics / STATISTICS, PLAN.precise_start / LINEARISATION),
+        before(PLAN.precise / MODEL, *PREPARED, PLAN.precise_start / LINEARISATION),
     output:
         PLAN.precise / MODEL,
     log:
