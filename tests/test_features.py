@@ -2,6 +2,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.commands import ROOT
 
 from upface import UpfaceError, bundle, features
 from upface.distill.augment import mirrored_order
@@ -53,6 +54,11 @@ def test_features_scale_with_the_face_and_only_five_follow_a_shift(across, down,
     shifted = raw_features(POINTS + torch.tensor([across, down])) != raw_features(POINTS)
     assert {name for name, moved in zip(features.NAMES, shifted, strict=True) if moved} == ABSOLUTE
     assert torch.equal(raw_features(POINTS * zoom), raw_features(POINTS) * zoom)
+
+
+def test_the_manual_has_every_formula():
+    page = (ROOT / "docs/features.md").read_text()
+    assert all(f"| `{name}` | `{feature.formula}` |" in page for name, feature in features.FEATURES.items())
 
 
 def test_a_misspelt_name_gets_a_suggestion():
