@@ -22,6 +22,7 @@ from upface.networks.pictures import from_picture
 from upface.photo.finding import FaceFinder
 
 PER_SET, GENKI_SEARCHED = 15, 300
+SHOWN = (56, 112, 456, 512)
 EDITS = [(name, sign) for name in NAMES for sign in (-1, 1)]
 
 
@@ -53,7 +54,7 @@ def photos(first):
 
 def main(folder, first=0, every=1):
     studio = upface.Studio()
-    identity, rows, tiles = scorers.identity(studio.settings), [], []
+    identity, rows = scorers.identity(studio.settings), []
     original, saved = folder / "original.png", folder / "edited.png"
     folder.mkdir(parents=True, exist_ok=True)
 
@@ -67,7 +68,7 @@ def main(folder, first=0, every=1):
         opening, before, person = time.process_time() - started, studio.measure(original), vector(face)
         assert face.add(mouth_width=0).image.tobytes() == photo.tobytes()
         left, top, right, bottom = face.photo.canvas.bounds
-        tiles.append([Tile(face.head, "original")])
+        tiles = [Tile(face.head.crop(SHOWN), "original")]
         for name, sign in EDITS[index % every :: every]:
             edited = face.add(**{name: sign})
             edited.save(saved)
@@ -76,12 +77,8 @@ def main(folder, first=0, every=1):
             error = abs(studio.measure(saved, align_like=original)[name] - before[name] - sign)
             cosine = (vector(edited) @ person).item()
             rows.append((kind, name, error, cosine, changed.sum(), opening))
-            tiles[-1].append(Tile(edited.head, f"{name} {sign:+d}"))
-    columns = max(map(len, tiles))
-    blank = Tile(Image.new("RGB", (1, 1), "white"))
-    for start in range(0, len(tiles), 6):
-        grid = [tile for row in tiles[start : start + 6] for tile in row + [blank] * (columns - len(row))]
-        save_sheet(grid, columns, "", folder / f"sheet{start // 6}.jpg", side=200)
+            tiles.append(Tile(edited.head.crop(SHOWN), f"{name} {sign:+d}"))
+        save_sheet(tiles, 10, "", folder / f"sheet{index:02}.jpg", side=160)
     table = pd.DataFrame(rows, columns=["set", "feature", "error", "identity", "changed_outside", "open_cpu_s"])
     print(table.groupby("feature")["error"].mean().round(2).to_string())
     print(
