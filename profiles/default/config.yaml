@@ -1,3 +1,4 @@
+cores: all
 rerun-incomplete: true
 # Fingerprints in the paths stand for settings, inputs and code.
 rerun-triggers: [mtime]
