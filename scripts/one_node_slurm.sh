@@ -30,7 +30,8 @@ SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0
 SlurmdParameters=config_overrides
 MinJobAge=43200
-NodeName=$(hostname -s) NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=64000
+EnforcePartLimits=ALL
+NodeName=$(hostname -s) NodeAddr=127.0.0.1 CPUs=$(getconf _NPROCESSORS_ONLN) RealMemory=64000
 PartitionName=all Nodes=ALL Default=YES MaxTime=INFINITE
 CONF
 
