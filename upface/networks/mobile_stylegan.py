@@ -25,7 +25,9 @@ def inverse_haar(bands: Tensor, gains: Tensor) -> Tensor:
     sums, gaps = bands.view(count, height, 1, width, 2, 2, -1).unbind(5)
     sum_gains, gap_gains = gains.view(len(gains), 1, 1, 1, 2, 2, -1).unbind(5)
     rows = torch.addcmul(sums * sum_gains, gaps, gap_gains * signs.view(2, 1, 1, 1))  # [N, H, 2, W, 2, C]
-    return torch.addcmul(*rows.chunk(2, 4), signs[:, None]).reshape(-1, 2 * height, 2 * width, rows.shape[-1])
+    return torch.addcmul(*rows.chunk(2, 4), signs[:, None]).reshape(  # type: ignore[call-overload]
+        -1, 2 * height, 2 * width, rows.shape[-1]
+    )
 
 
 def by_band(channels: Tensor) -> Tensor:
