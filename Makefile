@@ -9,12 +9,13 @@ table3: .venv/installed
 all: .venv/installed
 	$(BIN)/snakemake --cores all all
 
-# The published run. Notebooks are left out, as they repeat the figures.
+# The published run. To stay small it leaves out notebooks and per-edit scores, and its report links to the figures.
 reference: .venv/installed
 	$(BIN)/snakemake --cores all all results/judge.csv results/speed.csv --config 'training={seeds: [0, 1, 2]}'
 	rm -rf results/reference
 	mkdir results/reference
-	cd results && cp -r *.csv *.md *.json report.html figures provenance reference
+	cd results && cp -r *.csv *.md *.json figures provenance reference && rm reference/*_edits.csv
+	sed -E 's/data-file=("[^"]*") src="[^"]*"/src=\1/' results/report.html > results/reference/report.html
 
 gpu: .venv/installed
 	$(BIN)/python -c "from upface.devices import pick_device; pick_device('cuda')"
