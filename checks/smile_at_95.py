@@ -1,14 +1,12 @@
-"""Table 2's methods at the first strength with accuracy 0.95 in calibration, else their best, on fewer faces.
+"""Table 2's methods with strengths chosen for accuracy 0.95, on fewer faces.
 
 After a finished run: python checks/smile_at_95.py FACES
 """
 
 import sys
 
-import torch
-
 from upface.benchmark.frechet import FrechetDistance
-from upface.benchmark.smiles import SmileBench, select
+from upface.benchmark.smiles import SmileBench, operating_strength, select
 from upface.configuration import working_settings
 from upface.devices import pick_device
 from upface.files import load_tensors
@@ -23,9 +21,9 @@ faces = select(load_neutral_faces(plan)[1], slice(int(sys.argv[1])))
 distance = FrechetDistance(*scorers.frechet_reference(plan.settings))
 for name in (*SMILE_BASELINES, "precise"):
     sweep, strengths = load_tensors(plan.smile_sweep(name) / "sweep.safetensors", "smile sweep")
-    strength = strengths[int(torch.argmax((sweep["logit"] > 0).double().mean(1).clamp(max=0.95)))]
+    strength = operating_strength(strengths, (sweep["logit"] > 0).double().mean(1).tolist(), 0.95)
     scores = bench.apply(load_smile_method(plan, bench.meter, name), strength, faces)
     accuracy, identity = (scores["logit"] > 0).float().mean(), scores["id_score"].mean()
     print(
-        f"{name} at {strength}: accuracy {accuracy:.3f}, identity {identity:.3f}, {distance(scores['embedding']):.1f}"
+        f"{name} at {strength:.2f}: accuracy {accuracy:.3f}, identity {identity:.3f}, {distance(scores['embedding']):.1f}"
     )
