@@ -24,6 +24,5 @@ for name in (*SMILE_BASELINES, "precise"):
     strength = operating_strength(strengths, (sweep["logit"] > 0).double().mean(1).tolist(), 0.95)
     scores = bench.apply(load_smile_method(plan, bench.meter, name), strength, faces)
     accuracy, identity = (scores["logit"] > 0).float().mean(), scores["id_score"].mean()
-    print(
-        f"{name} at {strength:.2f}: accuracy {accuracy:.3f}, identity {identity:.3f}, {distance(scores['embedding']):.1f}"
-    )
+    gap = distance(scores["embedding"])
+    print(f"{name} at {strength:.2f}: accuracy {accuracy:.3f}, identity {identity:.3f}, distance {gap:.1f}")
