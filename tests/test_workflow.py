@@ -142,7 +142,7 @@ def test_training_under_torchrun_gives_the_same_model(folder, tmp_path):
 
 @pytest.mark.slow
 def test_a_diverged_ablation_is_reported_and_stops_nothing(folder, tmp_path, monkeypatch):
-    skipped = shutil.ignore_patterns("score", "table3*", "cache", ".snakemake")
+    skipped = shutil.ignore_patterns("score", "table3", "table3.csv", "cache", ".snakemake")
     monkeypatch.chdir(shutil.copytree(folder, tmp_path / "copy", ignore=skipped))
     monkeypatch.setattr(training, "paper_loss", lambda _, edited, *rest: {"pixel": edited.values * torch.nan})
     train.run(Plan(working_settings({})), torch.device("cpu"), "no_reg", "0")
