@@ -9,7 +9,7 @@ import nbformat
 import pandas as pd
 import pytest
 import torch
-from support.commands import WATCHED, finished_runs, run, snakemake
+from support.commands import ROOT, WATCHED, finished_runs, run, snakemake
 
 from upface import Studio, UpfaceError
 from upface.configuration import settings_from, working_settings
@@ -85,6 +85,7 @@ def test_dvc_and_snakemake_repeat_nothing(folder, tmp_path):
     before, table = finished_runs(folder), (folder / "results/table3.csv").read_bytes()
     quiet = {"DVC_SITE_CACHE_DIR": str(tmp_path / "site")}
     run("git", "init", cwd=folder)
+    shutil.copy(ROOT / ".gitignore", folder)  # DVC refuses to run if its lock file is ignored
     run("dvc", "remote", "add", "--default", "store", tmp_path / "store", cwd=folder, **quiet)
     run("dvc", "repro", cwd=folder, **quiet)
     assert "Nothing to be done" in snakemake(folder, "all")
