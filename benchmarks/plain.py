@@ -1,4 +1,4 @@
-"""The peers: the same computations, written the usual way in eager float32."""
+"""The peers' networks: the same computations, written the usual way in eager float32."""
 
 from dataclasses import dataclass
 
@@ -6,18 +6,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from upface.benchmark.scoring import draw_request
-from upface.editing.editors import Editor
-from upface.editing.meter import Meter
-from upface.networks import latents
-from upface.networks.perceptual import Lpips
+from upface.networks import mobile_weights
+from upface.networks.mobile_stylegan import MobileStyleGAN
 from upface.networks.stylegan2 import GAIN, StyleGAN2, StyleLayer, ToRgb
 
 
-def with_stock_convolutions(network: nn.Module) -> None:
+def with_stock_layers(network: nn.Module) -> None:
     for layer in network.modules():
-        if isinstance(layer, nn.Conv2d):
-            layer.__class__ = nn.Conv2d
+        for stock in (nn.Conv2d, nn.MaxPool2d):
+            if isinstance(layer, stock):
+                layer.__class__ = stock
 
 
 def _modulated(layer: StyleLayer | ToRgb, x: Tensor, latent: Tensor, demodulated: bool, upsamples: bool) -> Tensor:
@@ -56,18 +54,36 @@ class PlainStyleGAN2:
         return image, x
 
 
-@torch.no_grad()
-def score_one_edit(meter: Meter, lpips: Lpips, editor: Editor, seed: int, edits: int) -> dict[str, Tensor]:
-    """Shares nothing between editors, and renders the whole frame for every measurement."""
+def _inverse_haar(bands: Tensor, style: Tensor) -> Tensor:
+    count, _, height, width = bands.shape
+    signs = bands.new_tensor([[1], [-1]])
+    means, gaps = bands.permute(0, 2, 3, 1).view(count, height, 1, width, 2, 2, -1).unbind(5)
+    mean_style, gap_style = (style / 2).view(count, 1, 1, 1, 2, 2, -1).unbind(5)
+    means, gaps = torch.addcmul(means * mean_style, gaps, gap_style * signs[:, None, None]).chunk(2, 4)
+    return torch.addcmul(means, gaps, signs).view(count, 2 * height, 2 * width, -1).permute(0, 3, 1, 2)
 
-    def render(codes: Tensor) -> Tensor:
-        return meter.generator.synthesize(codes)[0].clamp(-1, 1)
 
-    code = latents.from_seeds(meter.generator, [seed])
-    targets, mask = (part[None].to(meter.device) for part in draw_request(seed, edits))
-    source, edited = render(code), render(editor(code, targets, mask, lambda codes: meter.of_images(render(codes))))
-    return {
-        "values": meter.of_images(edited),
-        "pixel_error": (edited - source).abs().mean((1, 2, 3)),
-        "lpips": lpips(source, edited),
-    }
+def _filtered(x: Tensor, style: Tensor, taps: Tensor) -> Tensor:
+    if len(x) == 1 and not style.requires_grad:
+        return F.conv2d(x, taps * style.view(-1, 1, 1, 1), padding=1, groups=len(taps))
+    return F.conv2d(x * style[:, :, None, None], taps, padding=1, groups=len(taps))
+
+
+class PlainMobileStyleGAN:
+    """Layer by layer over the whole frame, channels-last."""
+
+    def __init__(self, source: MobileStyleGAN) -> None:
+        graph, self.source = mobile_weights.Graph("SynthesisNetwork"), source
+        self.taps = [graph.constants(x, 1)[0][:, 0].to(source.mean_latent) for x in graph.of_kind("GroupConvolution")]
+
+    def synthesize(self, codes: Tensor) -> tuple[Tensor, Tensor]:
+        styles, taps = self.source.styles(codes), iter(self.taps)
+        x, later = self.source.trunk(styles, 0), iter(styles[1:])
+        for block in self.source.blocks:
+            x = _inverse_haar(x, next(later))
+            for mix in (block.first, block.second):
+                x = F.conv2d(_filtered(x, next(later), next(taps)), mix.weight, mix.bias)
+                x = F.leaky_relu_(x.add_(mix.noise), 0.2)
+        weights = self.source.image_weight.flatten(1) * next(later)[:, None]
+        squares = torch.baddbmm(self.source.image_bias[:, None], weights, x.flatten(2))
+        return F.pixel_shuffle(squares.unflatten(2, x.shape[2:]), 2), x

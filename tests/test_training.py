@@ -1,5 +1,6 @@
 import sys
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -8,7 +9,7 @@ from support.toy import toy_meter
 
 from upface import UpfaceError, fitting
 from upface.configuration import settings_from
-from upface.editing import storage, training
+from upface.editing import start, storage, training
 from upface.editing.editors import PaperEditor
 from upface.editing.linearisation import Prior, linearise
 from upface.editing.loss import paper_loss
@@ -53,9 +54,9 @@ def test_the_paper_preset_is_the_papers_recipe():
 
 
 def test_the_start_is_the_minimum_of_a_linear_problem(monkeypatch):
-    monkeypatch.setattr(training, "START_PRIOR", Prior(1e-9, 1e-9))
+    monkeypatch.setattr(start, "PRIOR", Prior(1e-9, 1e-9))
     meter, loss = toy_meter(), Loss()
-    start = training.starting_directions(
+    found = start.starting_directions(
         linearise(meter, meter.generator, 4, 400, 0, 1.0), meter.statistics.correlation, loss
     )
     codes, feature = torch.zeros(23, 4, 16), torch.arange(23)
@@ -67,10 +68,10 @@ def test_the_start_is_the_minimum_of_a_linear_problem(monkeypatch):
             paper_loss(source, edited, feature, source.values.diag() + 1, meter.statistics.correlation, loss).values()
         ).sum()
 
-    free = start.clone().requires_grad_()
+    free = found.clone().requires_grad_()
     optimizer = torch.optim.LBFGS([free], max_iter=100, line_search_fn="strong_wolfe")
     optimizer.step(lambda: (optimizer.zero_grad(), value := 1000 * total(free), value.backward())[1])
-    assert total(start) < 1.03 * total(free) < 0.8 * total(0 * start)
+    assert total(found) < 1.03 * total(free) < 0.8 * total(0 * found)
 
 
 def test_training_from_scratch_lowers_the_loss(tmp_path):
@@ -83,6 +84,30 @@ def test_training_from_scratch_lowers_the_loss(tmp_path):
 def test_accumulation_gives_the_update_of_one_batch(tmp_path):
     whole, parts = (toy_training.train(tmp_path / str(size), size).state_dict() for size in (6, 1))
     torch.testing.assert_close(flat(parts), flat(whole), atol=2e-5, rtol=0)
+
+
+def test_trainings_in_turns_share_their_sources_and_end_as_they_would_alone(tmp_path, monkeypatch):
+    recipe = {"recipe": "paper", "steps": 4, "batch": 6, "edits_per_source": 1, "learning_rate": 1e-3}
+    settings, meter = settings_from({"training": recipe, "runtime": {"micro_batch": 2}}), toy_meter()
+    synthesis = Mock(wraps=meter.generator)
+
+    def train(folder, *names):
+        batches, models, trainings = training.batches_for(meter, synthesis, settings), [], []
+        for name in names:
+            own = replace(settings, loss=settings.loss.ablated(name))
+            models.append(training.new_model(meter, own, 0))
+            trainings.append(training.train(models[-1], batches, own, 0, folder / name, keep_checkpoint=True))
+        synthesis.reset_mock()
+        fitting.in_turns(*trainings)
+        return [flat(model.state_dict()) for model in models]
+
+    together = train(tmp_path, "no_pix", "upface")
+    assert sum(len(call.args[0]) for call in synthesis.synthesize.call_args_list) == 4 * 6 * (1 + 2)
+    assert not torch.equal(*together)
+    for name, expected in zip(("no_pix", "upface"), together, strict=True):
+        assert torch.equal(*train(tmp_path / "alone", name), expected)
+        assert torch.equal(*train(tmp_path, name), expected)
+        synthesis.synthesize.assert_not_called()
 
 
 def test_two_processes_give_the_update_of_one(tmp_path):
@@ -144,7 +169,9 @@ def test_bfloat16_gives_nearly_the_float32_gradient(studio):
     def gradient(bfloat16):
         settings = settings_from({"training": {"batch": 1, "edited_resolution": 16, "bfloat16": bfloat16}})
         model = training.new_model(studio.meter, settings, 0)
-        (terms,) = training.step_losses(model, studio.meter, studio.draft, settings, 0)(0)
+        (terms,) = training.step_losses(model, training.batches_for(studio.meter, studio.draft, settings), settings, 0)(
+            0
+        )
         return torch.autograd.grad(sum(terms.values()), model.output.bias)[0]
 
     assert 0.95 < torch.cosine_similarity(gradient(True), gradient(False), 0) < 0.99999

@@ -142,6 +142,22 @@ def test_training_under_torchrun_gives_the_same_model(folder, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("processes", [1, 2])
+def test_training_together_gives_the_same_models_and_keeps_finished_ones(folder, tmp_path, processes):
+    skipped = shutil.ignore_patterns("no_reg-*", "upface-seed*", "cache", ".snakemake")
+    copy = shutil.copytree(folder, tmp_path / "copy", ignore=skipped)
+    setting = f"runtime={{train_together: true, processes_per_training: {processes}}}"
+    targets = [f"train_{name}_seed0" for name in ("no_pix", "no_reg", "upface")]
+    output = snakemake(copy, *targets, "--config", setting, GLOO_SOCKET_IFNAME="lo")
+    assert re.findall(r"rule train_(together|no_pix)", output) == ["together"]
+    assert "no_reg-seed0" in (copy / "logs/train_together_seed0.log").read_text()
+    assert not list(copy.glob("results/runs/train/*/resume.safetensors"))
+    for alone in folder.glob("results/runs/train/*/model.safetensors"):
+        first, second = (load_tensors(path, "UP-FacE model")[0] for path in (alone, copy / alone.relative_to(folder)))
+        torch.testing.assert_close(second["scaler.4.weight"], first["scaler.4.weight"], atol=1e-4, rtol=0)
+
+
+@pytest.mark.slow
 def test_a_diverged_ablation_is_reported_and_stops_nothing(folder, tmp_path, monkeypatch):
     skipped = shutil.ignore_patterns("score", "table3", "table3.csv", "cache", ".snakemake")
     monkeypatch.chdir(shutil.copytree(folder, tmp_path / "copy", ignore=skipped))

@@ -1,9 +1,10 @@
 """The one training loop: Adam, a schedule, a progress bar, a loss log, resumption, and torchrun's processes."""
 
+import heapq
 import math
 import time
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ WARM_UP_SHARE = 0.1
 
 Losses = Callable[[int], Iterable[dict[str, Tensor]]]
 Log = list[dict[str, float]]
+Turns = Iterator[tuple[int, int]]  # the step and the part of its batch that were just done
 
 
 class DivergedError(UpfaceError):
@@ -34,7 +36,7 @@ def one_cycle(progress: float) -> float:
     return min(progress / WARM_UP_SHARE, (1 + math.cos(math.pi * progress)) / 2)
 
 
-def fit(
+def fitting(
     model: nn.Module,
     losses: Losses,
     folder: Path,
@@ -43,8 +45,9 @@ def fit(
     learning_rate: float,
     annealed: bool = True,
     rate_scale: Callable[[str, Tensor], float] = lambda name, parameter: 1.0,
-) -> None:
-    """Minimise the sum of all that `losses(step)` yields, over parts of a batch and over processes.
+    keep_checkpoint: bool = False,
+) -> Turns:
+    """Minimises the sum of all that `losses(step)` yields, over parts of a batch and over processes.
 
     `losses` must draw its randomness from the step alone; then an interrupted run ends as an unbroken one would.
     `folder` receives losses.csv and, until training ends, the checkpoint to resume from.
@@ -62,13 +65,19 @@ def fit(
         for group in optimizer.param_groups:
             group["lr"] = rate * group["scale"]
         optimizer.zero_grad()
-        terms = _backward(losses(step), list(trained.values()))
+        totals: Counter[str] = Counter()
+        for part, found in enumerate(losses(step)):
+            torch.stack(list(found.values())).sum().backward()
+            totals.update({name: term.detach() for name, term in found.items()})
+            yield step, part
+        terms = _over_processes(totals, trained.values())
         if not math.isfinite(sum(terms.values())):
             raise DivergedError(f"The loss in {folder} is not finite at step {step}. Lower the learning rate.")
         optimizer.step()
         log.append(terms)
         bar.set_postfix(terms, refresh=False)
-        if leader and time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+        due = time.monotonic() - saved_at > CHECKPOINT_SECONDS or (keep_checkpoint and len(log) == steps)
+        if leader and due:
             _save(checkpoint, model, optimizer, log)
             _write_log(folder, log)
             saved_at = time.monotonic()
@@ -76,16 +85,22 @@ def fit(
         _write_log(folder, log)
 
 
+def in_turns(*trainings: Turns) -> None:
+    """Runs them all to the end. Whichever is furthest behind does the next part of a batch."""
+    deque(heapq.merge(*trainings), maxlen=0)
+
+
+def fit(model: nn.Module, losses: Losses, folder: Path, **options: Any) -> None:
+    in_turns(fitting(model, losses, folder, **options))
+
+
 def forget_checkpoint(folder: Path) -> None:
     """Call once the trained weights are safely written."""
     (folder / "resume.safetensors").unlink(missing_ok=True)
 
 
-def _backward(parts: Iterable[dict[str, Tensor]], parameters: list[nn.Parameter]) -> dict[str, float]:
-    totals: Counter[str] = Counter()
-    for terms in parts:
-        torch.stack(list(terms.values())).sum().backward()
-        totals.update({name: term.detach() for name, term in terms.items()})
+def _over_processes(totals: Counter[str], parameters: Iterable[nn.Parameter]) -> dict[str, float]:
+    """Sums the terms and the gradients."""
     values = torch.stack([torch.as_tensor(total) for total in totals.values()])
     if distributed.is_initialized():
         for tensor in (values, *(parameter.grad for parameter in parameters if parameter.grad is not None)):

@@ -62,12 +62,12 @@ class Training(Section):
     seeds: tuple[int, ...] = bounded((0,), min_length=1)
     recipe: Literal["short", "paper"] = "short"
     draft: bool = True
-    steps: int = bounded(60, ge=1)
+    steps: int = bounded(20, ge=1)
     batch: int = bounded(8, ge=1)
     edits_per_source: int = bounded(4, ge=1)
     learning_rate: float = bounded(2e-4, gt=0)
     edited_resolution: int = bounded(64, ge=4)
-    start_faces: int = bounded(320, ge=4)
+    start_faces: int = bounded(240, ge=4)
     positions: bool = True
     bfloat16: bool = False
 
@@ -115,7 +115,11 @@ class Runtime(Section):
     micro_batch: int = bounded(4, ge=1)
     gpus: int | None = bounded(None, ge=0)
     processes_per_training: int = bounded(1, ge=1)
+    train_together: bool = False
     ignore_failed_checks: bool = False
+
+    def scoring_batch(self, device_type: str) -> int:
+        return self.micro_batch * (2 if device_type == "cuda" else 1)
 
 
 @dataclass(frozen=True)

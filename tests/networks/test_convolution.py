@@ -1,16 +1,39 @@
 import pytest
 import torch
 from support.manifests import normal, relative_error
+from torch import nn
 from torch.nn import functional as F
 
-from upface.networks.convolution import convolve
+from upface.networks import haar
+from upface.networks.convolution import accelerate, convolve
+from upface.networks.patches import Region
+from upface.networks.protocols import frozen
 
 
 @pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
-@pytest.mark.parametrize("shape", [(48, 32, 3, 3), (48, 32, 1, 1), (32, 1, 3, 3)])
-def test_equals_conv2d_with_its_gradient(shape, layout):
-    x = normal("x", (2, 32, 37, 41)).contiguous(memory_format=layout).requires_grad_()
+@pytest.mark.parametrize("shape", [(48, 32, 3, 3), (48, 32, 1, 1)])
+@pytest.mark.parametrize("size", [(37, 41), (23, 16)])
+def test_equals_conv2d_with_its_gradient(size, shape, layout):
+    x = normal("x", (3, 32, *size)).contiguous(memory_format=layout).requires_grad_()
     weight, bias = normal("weight", shape), normal("bias", shape[:1])
-    ours, plain = convolve(x, weight, bias), F.conv2d(x, weight, bias, padding="same", groups=32 // shape[1])
+    ours, plain = convolve(x, weight, bias), F.conv2d(x, weight, bias, padding="same")
     assert relative_error(ours, plain.detach()) < 1e-5
     assert relative_error(*(torch.autograd.grad(y.square().sum(), x)[0] for y in (ours, plain))) < 1e-5
+
+
+def test_an_accelerated_network_gives_the_same_output():
+    layers = nn.Conv2d(32, 32, 3, padding=1), nn.MaxPool2d(2), nn.Conv2d(32, 8, 3), nn.Conv2d(8, 5, (16, 18))
+    network, x = frozen(nn.Sequential(*layers)), normal("x", (2, 32, 37, 41))
+    expected = network(x)
+    accelerate(network)
+    assert relative_error(network(x), expected) < 1e-5
+
+
+@pytest.mark.parametrize("region", [Region(0, 10, 0, 14), Region(1, 8, 3, 14), Region(2, 3, 0, 5)])
+def test_upsampling_is_a_transposed_convolution(region):
+    bands, squares = normal("bands", (2, 12, 5, 7)).requires_grad_(), normal("squares", (4, 3, 4, 4))
+    pairs = zip(bands.chunk(4, 1), squares, strict=True)
+    whole = sum(F.conv_transpose2d(band, kernel[:, None], stride=2, padding=1, groups=3) for band, kernel in pairs)
+    ours, plain = haar.upsample(bands, squares, region), whole[..., slice(*region[:2]), slice(*region[2:])]
+    torch.testing.assert_close(ours, plain)
+    assert relative_error(*(torch.autograd.grad(y.square().sum(), bands)[0] for y in (ours, plain))) < 1e-5

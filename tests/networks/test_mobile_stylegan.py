@@ -5,6 +5,7 @@ import torch
 
 from upface.networks import latents, mobile_weights
 from upface.networks.crops import crop_window, resize
+from upface.networks.protocols import Window
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +35,16 @@ def test_tiles_and_windows_change_nothing(meter, codes):
     whole = meter.generator.synthesize(codes)[0]
     torch.testing.assert_close(meter.generator.render(codes), whole, atol=1e-4, rtol=0)
     torch.testing.assert_close(meter.of_latents(codes), meter.of_images(whole), atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize(
+    "window", [Window(0, 0, 301), Window(437, 3, 99), Window(-40, 801, 400), Window(900, 500, 124)]
+)
+def test_any_window_holds_the_pixels_of_the_whole(meter, codes, window):
+    left, top, side = window
+    part = ..., slice(top, top + side), slice(max(left, 0), left + side)
+    whole, windowed = meter.generator.render(codes), meter.generator.render(codes, window)
+    torch.testing.assert_close(windowed[part], whole[part], atol=1e-4, rtol=0)
 
 
 def test_the_draft_shows_the_same_face(studio, face):

@@ -95,8 +95,18 @@ def test_autocast_stays_close(tiny, device, dtype, tolerance):
     golden.check(5 * tolerance, grad_image=torch.autograd.grad(image.square().mean(), w_plus)[0])
 
 
-def test_large_styles_do_not_overflow_float16(tiny):
-    latents = Golden("tiny")["w_plus"].clone()
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_face_is_the_same_alone_and_in_a_batch(tiny, device):
+    tiny.layers[2].affine.weight[0] = tiny.layers[2].affine.bias[0] = 0  # a style of zero
+    codes = normal("codes", (2, 8, 32)).to(device).requires_grad_()
+    images = tiny.to(device).render(codes), torch.cat([tiny.render(code[None]) for code in codes])
+    assert relative_error(images[0], images[1].detach()) < 1e-4
+    assert relative_error(*(torch.autograd.grad(image.square().mean(), codes)[0] for image in images)) < 2e-3
+
+
+@pytest.mark.parametrize("faces", [1, 2])
+def test_large_styles_do_not_overflow_float16(tiny, faces):
+    latents = Golden("tiny")["w_plus"].repeat(faces, 1, 1)
     latents[:, 0] *= 1e5
     with torch.autocast("cpu", torch.float16):
         image = tiny.render(latents)

@@ -10,14 +10,17 @@ from support.toy import toy_meter
 from upface.configuration import settings_from
 from upface.editing import training
 from upface.files import save_tensors
-from upface.fitting import process
+from upface.fitting import in_turns, process
 
 
 def train(folder, micro_batch=2, seed=0, **changes):
     recipe = {"recipe": "paper", "steps": 4, "batch": 6, "edits_per_source": 2, "learning_rate": 1e-3} | changes
     settings = settings_from({"training": recipe, "runtime": {"micro_batch": micro_batch}})
     meter = toy_meter()
-    return training.train(meter, meter.generator, None, settings, seed, Path(folder))
+    model = training.new_model(meter, settings, seed)
+    batches = training.batches_for(meter, meter.generator, settings)
+    in_turns(training.train(model, batches, settings, seed, Path(folder)))
+    return model
 
 
 if __name__ == "__main__":

@@ -76,10 +76,8 @@ def _training_step(settings: Settings, meter: Meter) -> Finding:
     one_part = replace(settings, training=replace(settings.training, batch=size))
     model = training.new_model(meter, settings, seed=0)
     synthesis = parts.draft(meter.generator) if settings.training.draft else meter.generator
-    losses, optimizer = (
-        training.step_losses(model, meter, synthesis, one_part, seed=0),
-        torch.optim.Adam(model.parameters(), 0),
-    )
+    losses = training.step_losses(model, training.batches_for(meter, synthesis, settings), one_part, seed=0)
+    optimizer = torch.optim.Adam(model.parameters(), 0)
     for step in range(2):
         started = time.monotonic()
         try:

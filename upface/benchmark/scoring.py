@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 from tqdm import tqdm
 
 from upface import features
@@ -66,7 +67,7 @@ def score_editors(
             found |= {
                 f"{name}/points": points,
                 f"{name}/values": meter.statistics.sigmas(points),
-                f"{name}/pixel_error": (images - sources).abs().mean((1, 2, 3)),
+                f"{name}/pixel_error": (images - sources).abs_().mean((1, 2, 3)),
                 f"{name}/lpips": lpips.distance(source_embedding, embedding),
                 f"{name}/renders": torch.full((len(chosen),), measure.renders / len(chosen)),
             }
@@ -80,7 +81,7 @@ def _pictures(name: str, seeds: Sequence[int], images: Tensor, keep_below: int) 
     files = {}
     for seed, image in zip(seeds, images, strict=True):
         if seed < keep_below:
-            picture, buffer = to_picture(image), io.BytesIO()
-            picture.reduce(max(picture.width // KEPT_SIDE, 1)).save(buffer, "JPEG", quality=92)
+            buffer = io.BytesIO()
+            to_picture(F.avg_pool2d(image, max(image.shape[-1] // KEPT_SIDE, 1))).save(buffer, "JPEG", quality=92)
             files[f"{name}/{seed}.jpg"] = torch.frombuffer(bytearray(buffer.getvalue()), dtype=torch.uint8)
     return files

@@ -53,7 +53,7 @@ class SmileBench:
 
     @property
     def batch(self) -> int:
-        return 2 * self.settings.runtime.micro_batch if self.meter.device.type == "cuda" else 2
+        return self.settings.runtime.scoring_batch(self.meter.device.type)
 
     def _latents(self, seeds: Tensor) -> Tensor:
         return latents.from_seeds(self.meter.generator, seeds.tolist(), self.settings.faces.truncation)

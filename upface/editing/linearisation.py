@@ -36,6 +36,10 @@ class Prior(NamedTuple):
     together: float  # of the move that all slots share, which stays in W
     apart: float  # of the slots' departures from it, which the generator never saw
 
+    def between_slots(self, slots: int) -> Tensor:
+        """The cost as a quadratic form, for any one coordinate."""
+        return (self.apart * torch.eye(slots) + (self.together - self.apart) / slots) / slots
+
 
 @dataclass(frozen=True)
 class Linearisation:
@@ -45,31 +49,8 @@ class Linearisation:
     pixel_rows: Tensor  # random projections of the image's Jacobian: mean((rows @ change)^2) estimates the MSE
     activation_rows: Tensor
 
-    def metric(self, pixel: float, activation: float, prior: Prior) -> Tensor:
-        """The image losses and the prior, as a quadratic form."""
-        width, device = len(self.unwhiten), self.unwhiten.device
-        slots = self.pixel_rows.shape[1] // width
-        between_slots = prior.apart * torch.eye(slots, device=device) + (prior.together - prior.apart) / slots
-        form = torch.kron(between_slots / slots, torch.eye(width, device=device))
-        for weight, rows in ((pixel, self.pixel_rows), (activation, self.activation_rows)):
-            form.addmm_(rows.T, rows, alpha=weight / len(rows))
-        return form
-
     def to_latents(self, changes: Tensor) -> Tensor:
         return changes.unflatten(-1, (-1, len(self.unwhiten))) @ self.unwhiten
-
-    def best_directions(self, metric: Tensor, weights: Tensor) -> Tensor:
-        """Per feature j, the change that minimises metric + sum_i weights[j, i] (change of i - [i = j])^2."""
-        spread = torch.cholesky_solve(self.feature_rows.T, torch.linalg.cholesky(metric))
-        gram = (self.feature_rows @ spread).double()
-        faces = self.feature_of_row.bincount(minlength=features.COUNT)
-        directions = []
-        for feature, row_weights in enumerate((weights / faces)[:, self.feature_of_row].double()):
-            system = row_weights[:, None] * gram + torch.eye(len(gram), device=gram.device)
-            directions.append(
-                spread @ torch.linalg.solve(system, row_weights * (self.feature_of_row == feature)).float()
-            )
-        return self.to_latents(torch.stack(directions))
 
     def save(self, path: Path) -> None:
         save_tensors(path, "linearisation", vars(self))

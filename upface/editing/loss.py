@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from upface.editing.meter import Look
 from upface.settings import Loss
@@ -18,7 +19,7 @@ def image_weights(loss: Loss) -> tuple[float, float]:
 
 
 def squared_change(edited: Tensor, source: Tensor) -> Tensor:
-    return (edited.float() - source.float()).square().mean((1, 2, 3))
+    return F.mse_loss(edited.float(), source.float(), reduction="none").mean((1, 2, 3))
 
 
 def paper_loss(

@@ -90,7 +90,10 @@ class PreciseModel(nn.Module):
         shares = owners / owners.sum(1, keepdim=True)
         means = shares @ rows
         deviations = (rows - owners.T @ means) * shares.sum(0)[:, None].sqrt()
-        metric = linearisation.metric(1, 0, PRIOR).addmm_(deviations.T, deviations, alpha=DISAGREEMENT)
+        slots, width = self.basis.shape[1:]
+        probes = linearisation.pixel_rows
+        metric = torch.kron(PRIOR.between_slots(slots), torch.eye(width)).to(probes)
+        metric.addmm_(probes.T, probes, alpha=1 / len(probes)).addmm_(deviations.T, deviations, alpha=DISAGREEMENT)
         root = torch.linalg.cholesky(metric / COST_UNIT**2)
         whitened = torch.linalg.solve_triangular(root, torch.cat([3 * means, deviations]).T, upper=False)
         axes = torch.svd_lowrank(whitened, q=min(2 * MOVES, *whitened.shape), niter=4)[0][:, :MOVES]

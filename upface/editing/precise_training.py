@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from upface import features
 from upface.devices import random_stream
-from upface.editing.batches import micro_batches
+from upface.editing.batches import Batches
 from upface.editing.linearisation import Linearisation
 from upface.editing.loss import squared_change
 from upface.editing.meter import Meter
@@ -44,6 +44,7 @@ def train(
     model = PreciseModel(linearisation.feature_rows.shape[1] // width, width).to(device)
     model.start_from(linearisation, meter.generator.mean_latent)
     source_of = torch.arange(recipe.batch) // recipe.edits_per_source
+    batches = Batches(meter, synthesis, settings.runtime.micro_batch)
 
     @torch.no_grad()
     def draw_sources(stream: torch.Generator) -> Tensor:
@@ -58,7 +59,7 @@ def train(
         stream = random_stream("precise", step)
         sources = draw_sources(stream)
         targets, masks = random_requests(recipe.batch, stream, device)
-        for part, codes, source in micro_batches(meter, synthesis, sources, source_of, settings.runtime.micro_batch):
+        for part, codes, source in batches.parts(step, sources, source_of):
             mask = masks[part]
             change = (targets[part] - source.values) * mask
             response = model.respond(codes, source.values, change)

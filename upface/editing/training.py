@@ -1,7 +1,7 @@
 """Trains the paper's model (its Section 4.1)."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -9,18 +9,16 @@ from torch import Tensor
 
 from upface import features
 from upface.devices import random_stream
-from upface.editing.batches import micro_batches
-from upface.editing.linearisation import Linearisation, Prior
-from upface.editing.loss import image_weights, paper_loss, semantic_weights
-from upface.editing.meter import Meter
+from upface.editing.batches import Batches
+from upface.editing.loss import paper_loss
+from upface.editing.meter import Look, Meter
 from upface.editing.model import Architecture, UpFace
-from upface.fitting import Losses, fit
+from upface.fitting import Losses, Turns, fitting
 from upface.networks import latents
 from upface.networks.protocols import Synthesis
-from upface.settings import Loss, Settings
+from upface.settings import Settings
 
-START_PRIOR = Prior(together=1.5e-4, apart=2e-3)
-RATE_SCALES = {"scaler": 10.0, "output": 0.01}  # short recipe: the directions start close to right, the gain does not
+RATE_SCALES = {"scaler": 15.0, "output": 0.01}  # short recipe: the directions start close to right, the gain does not
 
 
 @dataclass(frozen=True)
@@ -34,19 +32,6 @@ class InBfloat16:
             return self.synthesis.synthesize(latents)
 
 
-def balanced(loss: Loss, linearisation: Linearisation) -> Loss:
-    """Scales activations so that, at the paper's weights, a random move costs a tenth as much in them as in pixels."""
-    pixel, activation = (
-        rows.square().mean().item() for rows in (linearisation.pixel_rows, linearisation.activation_rows)
-    )
-    return replace(loss, activation_scale=(0.1 * Loss.pix * pixel / (Loss.feat * activation)) ** 0.5)
-
-
-def starting_directions(linearisation: Linearisation, correlation: Tensor, loss: Loss) -> Tensor:
-    metric = linearisation.metric(*image_weights(loss), START_PRIOR)
-    return linearisation.best_directions(metric, loss.sff * semantic_weights(correlation.to(metric), loss))
-
-
 def new_model(meter: Meter, settings: Settings, seed: int) -> UpFace:
     training = settings.training
     slots = latents.slots_up_to(meter.generator, training.edited_resolution)
@@ -55,39 +40,43 @@ def new_model(meter: Meter, settings: Settings, seed: int) -> UpFace:
     return UpFace(architecture).to(meter.device)
 
 
-def step_losses(model: UpFace, meter: Meter, synthesis: Synthesis, settings: Settings, seed: int) -> Losses:
-    batch = settings.training.batch
+def batches_for(meter: Meter, synthesis: Synthesis, settings: Settings) -> Batches:
     synthesis = InBfloat16(synthesis) if settings.training.bfloat16 else synthesis
+    return Batches(meter, synthesis, settings.runtime.micro_batch)
+
+
+def step_losses(model: UpFace, batches: Batches, settings: Settings, seed: int) -> Losses:
+    meter, batch = batches.meter, settings.training.batch
     source_of = torch.arange(batch) // settings.training.edits_per_source
+
+    def terms(codes: Tensor, source: Look, feature: Tensor, target: Tensor) -> dict[str, Tensor]:
+        current = source.values.gather(1, feature[:, None])[:, 0]
+        edited = meter.look(batches.synthesis, model(codes, feature, current, target))
+        found = paper_loss(source, edited, feature, target, meter.statistics.correlation, settings.loss)
+        return {name: term.sum() / batch for name, term in found.items()}
 
     def losses(step: int) -> Iterator[dict[str, Tensor]]:
         stream = random_stream("training", seed, step)
         sources = latents.sample(meter.generator, int(source_of[-1]) + 1, stream, settings.faces.truncation)
         feature = torch.randint(features.COUNT, (batch,), generator=stream).to(meter.device)
         target = torch.randn(batch, generator=stream).to(meter.device)
-        for part, codes, source in micro_batches(meter, synthesis, sources, source_of, settings.runtime.micro_batch):
-            current = source.values.gather(1, feature[part, None])[:, 0]
-            edited = meter.look(synthesis, model(codes, feature[part], current, target[part]))
-            terms = paper_loss(source, edited, feature[part], target[part], meter.statistics.correlation, settings.loss)
-            yield {name: term.sum() / batch for name, term in terms.items()}
+        for part, codes, source in batches.parts(step, sources, source_of):
+            yield terms(codes, source, feature[part], target[part])
 
     return losses
 
 
 def train(
-    meter: Meter, synthesis: Synthesis, start: Tensor | None, settings: Settings, seed: int, folder: Path
-) -> UpFace:
-    model = new_model(meter, settings, seed)
+    model: UpFace, batches: Batches, settings: Settings, seed: int, folder: Path, keep_checkpoint: bool = False
+) -> Turns:
     short = model.architecture.short
-    if start is not None:
-        model.start.copy_(start)
-    fit(
+    return fitting(
         model,
-        step_losses(model, meter, synthesis, settings, seed),
+        step_losses(model, batches, settings, seed),
         folder,
         steps=settings.training.steps,
         learning_rate=settings.training.learning_rate,
         annealed=short,
         rate_scale=lambda name, _: RATE_SCALES.get(name.split(".")[0], 1.0) if short else 1.0,
+        keep_checkpoint=keep_checkpoint,
     )
-    return model

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from upface.networks.mobile_stylegan import MobileStyleGAN, convolve, inverse_haar
+from upface.networks.mobile_stylegan import MobileStyleGAN
+from upface.networks.patches import Patch, Region
 
 BLOCKS = 3
 SIDE = 128
@@ -49,10 +50,9 @@ class Draft(nn.Module):
         """The generator's last whole block, the next block's first filter of it, and the later styles."""
         styles = self.generator.styles(latents, SLOTS)
         block = self.generator.trunk(styles, BLOCKS)
-        x = inverse_haar(block, styles[10] * styles[11].repeat(1, 4) * INPUT_SCALE)
-        x = convolve(x, self.generator.get_buffer(f"layers.{1 + 2 * BLOCKS}.depthwise"))
+        x = self.generator.block(BLOCKS).upsample(Patch(block), styles[10], styles[11] * INPUT_SCALE, Region.whole(64))
         later = (torch.cat(styles[12:], 1) - self.mean_styles) / self.style_scale
-        return block.permute(0, 3, 1, 2), x.permute(0, 3, 1, 2), later
+        return block, x.values, later
 
     def synthesize(self, latents: Tensor) -> tuple[Tensor, Tensor]:
         block, x, later = self.head_inputs(latents)

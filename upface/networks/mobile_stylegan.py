@@ -1,33 +1,21 @@
-"""MobileStyleGAN-FFHQ at 1024 px (Belousov 2021). Activations are [N, H, W, C] throughout."""
+"""MobileStyleGAN-FFHQ at 1024 px (Belousov 2021). Activations are channels-last throughout."""
 
 import math
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from upface.networks import convolution, mobile_weights
+from upface.networks import haar, mobile_weights
+from upface.networks.convolution import convolve
+from upface.networks.patches import Patch, Region
 from upface.networks.protocols import FRAME, Window
 
 BLOCKS = 7
-WHOLE_BLOCKS = 4  # later blocks are rendered in tiles, whose activations stay in the processor's cache
-TILE_ROWS = 384
-WINDOW_MARGIN = 8  # reach of the antialiasing filter that reads a window
-
-Span = tuple[int, int]
-Region = tuple[Span, Span]  # rows, columns
-
-
-def inverse_haar(bands: Tensor, gains: Tensor) -> Tensor:
-    """[N, H, W, 4C], band by band, to [N, 2H, 2W, C], without the transform's factor of 1/2."""
-    count, height, width, _ = bands.shape
-    signs = bands.new_tensor([1, -1])
-    sums, gaps = bands.view(count, height, 1, width, 2, 2, -1).unbind(5)
-    sum_gains, gap_gains = gains.view(len(gains), 1, 1, 1, 2, 2, -1).unbind(5)
-    rows = torch.addcmul(sums * sum_gains, gaps, gap_gains * signs.view(2, 1, 1, 1))  # [N, H, 2, W, 2, C]
-    return torch.addcmul(*rows.chunk(2, 4), signs[:, None]).reshape(  # type: ignore[call-overload]
-        -1, 2 * height, 2 * width, rows.shape[-1]
-    )
+WHOLE_BLOCKS = 5  # later blocks are rendered in strips, whose activations stay in the processor's cache
+STRIP_ROWS = 96  # of the last block's 512
+WINDOW_MARGIN = 4  # how far past its edge the antialiasing filter reads a window
 
 
 def by_band(channels: Tensor) -> Tensor:
@@ -36,35 +24,51 @@ def by_band(channels: Tensor) -> Tensor:
     return torch.cat([low, details.unflatten(0, (-1, 3)).transpose(0, 1).flatten(0, 1)])
 
 
-def convolve(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    return convolution.convolve(x.permute(0, 3, 1, 2), weight, bias).permute(0, 2, 3, 1)
+def _styled(x: Tensor, kernel: Tensor, style: Tensor) -> tuple[Tensor, Tensor]:
+    """Scales the input of a depthwise filter or, which is cheaper for one face without a gradient, its kernel."""
+    if len(x) == 1 and not (x.requires_grad or style.requires_grad):
+        return x, kernel * style.view(*kernel.shape[:2], 1, 1)
+    return x * style[:, :, None, None], kernel
 
 
-def cut(x: Tensor, held: Region, wanted: Region) -> Tensor:
-    (top, _), (left, _) = held
-    rows, columns = wanted
-    return x[:, rows[0] - top : rows[1] - top, columns[0] - left : columns[1] - left]
+class Mix(nn.Module):
+    """Pointwise convolution, noise, bias, leaky ReLU. Demodulation is part of the weights."""
 
-
-class StyledConvolution(nn.Module):
-    """Style, optional depthwise 3 x 3, convolution, noise, bias, leaky ReLU. Demodulation is part of the weights."""
-
-    def __init__(self, depthwise: Tensor | None, weight: Tensor, noise: Tensor, bias: Tensor) -> None:
+    def __init__(self, weight: Tensor, noise: Tensor, bias: Tensor) -> None:
         super().__init__()
-        self.depthwise = None if depthwise is None else nn.Buffer(depthwise[:, 0])
-        self.weight = nn.Buffer(weight)
-        self.noise = nn.Buffer(noise[0, 0, :, :, None])
-        self.bias = nn.Buffer(bias.flatten())
+        self.weight, self.noise, self.bias = nn.Buffer(weight), nn.Buffer(noise[0, 0]), nn.Buffer(bias.flatten())
 
-    def forward(self, x: Tensor, style: Tensor, top: int = 0, left: int = 0) -> Tensor:
-        if self.depthwise is None:
-            x = convolve(x * style[:, None, None], self.weight, self.bias)
-        elif len(x) == 1 and not style.requires_grad:  # scaling nine taps is cheaper than scaling the map
-            x = convolve(convolve(x, self.depthwise * style.view(-1, 1, 1, 1)), self.weight, self.bias)
-        else:
-            x = convolve(convolve(x * style[:, None, None], self.depthwise), self.weight, self.bias)
-        x += self.noise[top : top + x.shape[1], left : left + x.shape[2]]
-        return F.leaky_relu_(x, 0.2)
+    def forward(self, patch: Patch) -> Patch:
+        x, top, left = patch
+        x = convolve(x, self.weight, self.bias)
+        x += self.noise[top : top + x.shape[2], left : left + x.shape[3]]
+        return Patch(F.leaky_relu_(x, 0.2), top, left)
+
+
+class Block(nn.Module):
+    """An inverse Haar transform, then twice a depthwise filter and a `Mix`. Each of the three has a style."""
+
+    def __init__(self, first_taps: Tensor, first: Mix, taps: Tensor, second: Mix) -> None:
+        super().__init__()
+        self.squares, self.taps = nn.Buffer(haar.filtered_squares(first_taps)), nn.Buffer(taps)
+        self.first, self.second = first, second
+        self.side = len(first.noise)
+
+    def input_for(self, wanted: Region) -> Region:
+        return wanted.grown(2, self.side).halved()  # two 3 x 3 filters reach two pixels
+
+    def upsample(self, bands: Patch, band_style: Tensor, filter_style: Tensor, wanted: Region) -> Patch:
+        x, squares = _styled(bands.values, self.squares, band_style * filter_style.repeat(1, 4))
+        pixels = haar.upsample(x, squares, wanted.seen_from(2 * bands.top, 2 * bands.left))
+        return Patch(pixels, wanted.top, wanted.left)
+
+    def forward(self, bands: Patch, styles: list[Tensor], wanted: Region) -> Patch:
+        """The output is right within `wanted`, and may hold one more column."""
+        pixels = self.upsample(bands.rows(self.input_for(wanted)), styles[0], styles[1], wanted.grown(1, self.side))
+        x, top, left = self.first(pixels)
+        inside = wanted.left > 0 and wanted.right < self.side  # then the outer columns need no padding
+        x = F.conv2d(*_styled(x, self.taps, styles[2]), padding=(1, 1 - inside), groups=len(self.taps))
+        return self.second(Patch(x, top, left + inside).rows(wanted))
 
 
 class MobileStyleGAN(nn.Module):
@@ -77,21 +81,27 @@ class MobileStyleGAN(nn.Module):
         affines = mobile_weights.style_affines(graph)
         for slot in range(1, 3 * BLOCKS, 3):
             weight, bias = affines[slot]
-            affines[slot] = by_band(weight) / 2, by_band(bias) / 2
+            affines[slot] = by_band(weight), by_band(bias)
         self.affines = nn.ModuleList(_linear(*affine) for affine in affines)
 
         *convolutions, last = graph.of_kind("Convolution")
-        depthwise = [None, *(graph.constant(layer) for layer in graph.of_kind("GroupConvolution"))]
-        self.layers = nn.ModuleList()
-        for index, layer in enumerate(convolutions):
-            weight, noise, bias = graph.constants(layer, 3)
-            if index % 2 == 0 and index < 2 * BLOCKS:  # feeds an inverse Haar transform
-                weight, bias = by_band(weight), by_band(bias.flatten())
-            self.layers.append(StyledConvolution(depthwise[index], weight, noise, bias))
+        layers = [graph.constants(layer, 3) for layer in convolutions]
+        for index in range(0, 2 * BLOCKS, 2):  # these feed an inverse Haar transform
+            weight, noise, bias = layers[index]
+            layers[index] = [by_band(weight), noise, by_band(bias.flatten())]
+        taps = [graph.constants(layer, 1)[0][:, 0] for layer in graph.of_kind("GroupConvolution")]
+        self.blocks = nn.ModuleList(
+            Block(taps[index], Mix(*layers[index + 1]), taps[index + 1], Mix(*layers[index + 2]))
+            for index in range(0, 2 * BLOCKS, 2)
+        )
+        weight, noise, bias = layers[0]
+        (tiled,) = graph.of_kind("Tile")
+        patches = F.unfold(graph.constants(tiled, 1)[0], 3, padding=1).view(512, 9, 16)
+        # The first layer convolves a constant, so it is linear in its style.
+        responses = torch.einsum("oik,ikp->poi", weight.flatten(2), patches)
+        self.start = _linear(responses.flatten(0, 1), noise.view(16, 1) + bias)
         weight, bias = graph.constants(last, 2)
         self.image_weight, self.image_bias = (nn.Buffer(_as_pixels(bands)) for bands in (weight, bias.flatten()))
-        (tiled,) = graph.of_kind("Tile")
-        self.constant = nn.Buffer(graph.constants(tiled, 1)[0].permute(0, 2, 3, 1).contiguous())
         self.requires_grad_(False)
         noise = torch.randn(1024, 512, generator=torch.Generator().manual_seed(0))
         self.mean_latent: Tensor = nn.Buffer(self.map(noise).mean(0))
@@ -108,73 +118,59 @@ class MobileStyleGAN(nn.Module):
 
     def trunk(self, styles: list[Tensor], blocks: int) -> Tensor:
         """The output of the first `blocks` blocks."""
-        x = self.layers[0](self.constant, styles[0])
-        for block in range(blocks):
-            x = self._block(block, x, styles)
-        return x
+        return self._run(range(blocks), Patch(self._start(styles)), styles, Region.whole(4 << blocks)).values
 
     def synthesize(self, latents: Tensor) -> tuple[Tensor, Tensor]:
         styles = self.styles(latents)
         x = self.trunk(styles, BLOCKS)
-        return self._to_image(x, styles), x.permute(0, 3, 1, 2)
+        return F.pixel_shuffle(self._squares(x, styles), 2), x
 
     def render(self, latents: Tensor, window: Window | None = None) -> Tensor:
         left, top, side = window or Window(0, 0, FRAME)
-        rows, columns = (_span_at_512(start, side) for start in (top, left))
-        images = latents.new_zeros(len(latents), 3, FRAME, FRAME)
-        tile_rows = TILE_ROWS // 2 if latents.device.type == "cpu" else FRAME
-        for index, latent in enumerate(latents):
-            styles = self.styles(latent[None])
-            trunk = self.trunk(styles, WHOLE_BLOCKS - 1)
-            held = _needed((rows, columns), BLOCKS - 1, WHOLE_BLOCKS)
-            whole = (0, trunk.shape[1])
-            middle = self._region(trunk, (whole, whole), WHOLE_BLOCKS - 1, WHOLE_BLOCKS, held, styles)
-            for start in range(rows[0], rows[1], tile_rows):
-                tile = (start, min(start + tile_rows, rows[1]))
-                x = self._region(middle, held, WHOLE_BLOCKS + 1, BLOCKS - 1, (tile, columns), styles)
-                pixels = self._to_image(x, styles)[0]
-                images[index, :, 2 * tile[0] : 2 * tile[1], 2 * columns[0] : 2 * columns[1]] = pixels
-        return images
+        region = Region(top, top + side, left, left + side).grown(WINDOW_MARGIN, FRAME).halved()
+        early, late = range(WHOLE_BLOCKS), range(WHOLE_BLOCKS, BLOCKS)
+        images = latents.new_zeros(len(latents), 3, FRAME // 2, 2, FRAME // 2, 2)
+        every_style = self.styles(latents)
+        for index, start in enumerate(self._start(every_style).split(1)):
+            styles = [style[index, None] for style in every_style]
+            middle = self._run(early, Patch(start), styles, self._input_for(late, region))
+            for strip in region.strips(STRIP_ROWS if latents.is_cpu else FRAME):
+                x = self._run(late, middle, styles, strip)
+                squares = x._replace(values=self._squares(x.values, styles)).cut(strip)[0].unflatten(0, (3, 2, 2))
+                images[index, :, strip.top : strip.bottom, :, strip.left : strip.right] = squares.permute(0, 3, 1, 4, 2)
+        return images.view(-1, 3, FRAME, FRAME)
 
-    def _block(self, block: int, x: Tensor, styles: list[Tensor], top: int = 0, left: int = 0) -> Tensor:
-        x = inverse_haar(x, styles[1 + 3 * block])
-        x = self.layers[1 + 2 * block](x, styles[2 + 3 * block], top, left)
-        return self.layers[2 + 2 * block](x, styles[3 + 3 * block], top, left)
+    def block(self, index: int) -> Block:
+        return cast(Block, self.blocks[index])
 
-    def _region(self, x: Tensor, held: Region, first: int, last: int, wanted: Region, styles: list[Tensor]) -> Tensor:
-        """Run blocks `first` to `last` on just the part of `x` that `wanted` depends on."""
-        for block in range(first, last + 1):
-            needed = _needed(wanted, last, block - 1)
-            (top, bottom), (left, right) = needed
-            x = self._block(block, cut(x, held, needed), styles, 2 * top, 2 * left)
-            held = (2 * top, 2 * bottom), (2 * left, 2 * right)
-        return cut(x, held, wanted)
+    def _start(self, styles: list[Tensor]) -> Tensor:
+        return F.leaky_relu(self.start(styles[0]), 0.2).view(-1, 4, 4, 512).permute(0, 3, 1, 2)
 
-    def _to_image(self, x: Tensor, styles: list[Tensor]) -> Tensor:
+    def _input_for(self, blocks: range, wanted: Region) -> Region:
+        for block in reversed(blocks):
+            wanted = self.block(block).input_for(wanted)
+        return wanted
+
+    def _run(self, blocks: range, x: Patch, styles: list[Tensor], wanted: Region) -> Patch:
+        """Each block computes no more than `wanted`, a part of the last one's output, depends on."""
+        for block in blocks:
+            part = self._input_for(range(block + 1, blocks.stop), wanted)
+            x = self.block(block)(x, styles[1 + 3 * block : 4 + 3 * block], part)
+        return x
+
+    def _squares(self, x: Tensor, styles: list[Tensor]) -> Tensor:
+        """[N, 12, H, W]: per colour, the 2 x 2 pixels that each point of the last block draws."""
         weights = self.image_weight.flatten(1) * styles[-1][:, None]
-        squares = torch.baddbmm(self.image_bias[:, None], weights, x.flatten(1, 2).mT)
-        return F.pixel_shuffle(squares.unflatten(2, x.shape[1:3]), 2)
+        return torch.baddbmm(self.image_bias[:, None], weights, x.flatten(2)).unflatten(2, x.shape[2:])
 
 
 def _as_pixels(bands: Tensor) -> Tensor:
-    """Folds the last inverse Haar transform into the layer before it, whose outputs become 2 x 2 squares."""
-    transform = inverse_haar(torch.eye(12).view(12, 1, 1, 12), torch.full((1, 12), 0.5))
-    return torch.tensordot(transform.permute(3, 1, 2, 0).flatten(0, 2), by_band(bands), 1)
+    """Folds the last inverse Haar transform into the layer before it."""
+    pixels = torch.einsum("bp,bc...->cp...", haar.haar_squares().flatten(1), by_band(bands).unflatten(0, (4, 3)))
+    return pixels.flatten(0, 1)
 
 
 def _linear(weight: Tensor, bias: Tensor) -> nn.Linear:
     layer = nn.Linear(weight.shape[1], weight.shape[0], device="meta")
     layer.load_state_dict({"weight": weight, "bias": bias.flatten()}, assign=True)
     return layer
-
-
-def _span_at_512(start: int, side: int) -> Span:
-    return max(start - WINDOW_MARGIN, 0) // 2, min(start + side + WINDOW_MARGIN + 1, FRAME) // 2
-
-
-def _needed(wanted: Region, block: int, earlier: int) -> Region:
-    """The part of block `earlier`'s output that `wanted`, a part of `block`'s output, depends on."""
-    for level in range(block, earlier, -1):  # two 3 x 3 convolutions reach two pixels
-        rows, columns = ((max(start - 2, 0) // 2, min(stop + 3, 8 << level) // 2) for start, stop in wanted)
-        wanted = rows, columns
-    return wanted

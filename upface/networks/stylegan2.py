@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -44,8 +45,22 @@ class _Modulated(nn.Module):
         return x if self.clamp is None else x.clamp(-self.clamp, self.clamp)
 
 
+class _Scaled(torch.autograd.Function):
+    """Passes on a map whose channels the weights scale, and finds the scales' gradient without one for the weights."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, scales: Tensor) -> Tensor:
+        context.save_for_backward(x, scales)
+        return x.view_as(x)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
+        x, scales = context.saved_tensors
+        return gradient, torch.einsum("nchw,nchw->nc", gradient, x) / scales
+
+
 class StyleLayer(_Modulated):
-    """Scales activations instead of weights, so a batch shares one ordinary convolution."""
+    """One face gets weights of its own. A batch has its activations scaled, and shares one ordinary convolution."""
 
     def __init__(self, width: int, inputs: int, outputs: int, index: int, clamp: float | None) -> None:
         super().__init__(width, inputs, outputs, 3, clamp)
@@ -54,21 +69,27 @@ class StyleLayer(_Modulated):
         self.noise = nn.Buffer(torch.empty(layer_side(index), layer_side(index)))
 
     def forward(self, x: Tensor, latent: Tensor, blur: Tensor) -> Tensor:
-        style = self.affine(latent)  # [N, inputs]
+        style = self.affine(latent) + 1e-20  # [N, inputs]; never zero, as _Scaled divides by it
         with torch.autocast(x.device.type, enabled=False):
             norm = F.linear(style.square(), self.weight.square().sum((2, 3))).add(1e-8).sqrt()  # [N, outputs]
-        # Cancels out, and keeps the convolution within float16's range.
-        headroom = self.gain / style.detach().abs().amax(1, keepdim=True).clamp(min=1)
-        x = x * (style * headroom).to(x.dtype)[:, :, None, None]
-        if self.upsamples:
-            x = F.conv_transpose2d(x, self.weight.transpose(0, 1), stride=2)
-            x = F.conv2d(x, _per_channel(blur, x), padding=1, groups=x.shape[1])
+        gain = GAIN / norm  # the activation's gain commutes with it
+        if len(x) == 1:
+            weight = self.weight * (gain.T * style).detach()[:, :, None, None]
+            x = _Scaled.apply(self._convolved(_Scaled.apply(x, style), weight, blur), gain)
         else:
-            x = convolve(x, self.weight)
-        x = x * (GAIN / (norm * headroom)).to(x.dtype)[:, :, None, None]  # the activation's gain commutes with it
-        x += (self.noise * (GAIN * self.noise_strength)).to(x.dtype)
+            # Cancels out, and keeps the convolution within float16's range.
+            headroom = self.gain / style.detach().abs().amax(1, keepdim=True).clamp(min=1)
+            x = self._convolved(x * (style * headroom).to(x.dtype)[:, :, None, None], self.weight, blur)
+            x = x * (gain / headroom).to(x.dtype)[:, :, None, None]
+        x = x + (self.noise * (GAIN * self.noise_strength)).to(x.dtype)
         x += (GAIN * self.bias).to(x.dtype)[:, None, None]
         return self.clamped(F.leaky_relu_(x, 0.2))
+
+    def _convolved(self, x: Tensor, weight: Tensor, blur: Tensor) -> Tensor:
+        if not self.upsamples:
+            return convolve(x, weight)
+        x = F.conv_transpose2d(x, weight.transpose(0, 1), stride=2)
+        return F.conv2d(x, _per_channel(blur, x), padding=1, groups=x.shape[1])
 
 
 class ToRgb(_Modulated):

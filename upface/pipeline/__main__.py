@@ -16,7 +16,7 @@ from upface.files import read_json
 from upface.pipeline import gpus, products, provenance
 from upface.pipeline.plan import Plan
 
-TRAINING_STEPS = ("train", "train_precise")
+TRAINING_STEPS = ("train", "train_together", "train_precise")
 
 
 class Tee(io.TextIOBase):

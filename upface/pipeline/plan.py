@@ -145,6 +145,9 @@ class Plan:
             "train", values, draft=settings.training.draft, label=f"{name}-seed{seed}", after=[self.statistics, *start]
         )
 
+    def together(self, seed: int) -> Run:
+        return self._run("train_together", label=f"seed{seed}", after=(self.model(m, seed) for m in TRAINED_MODELS))
+
     @cached_property
     def precise(self) -> Run:
         """The precise editor trained by this run, whether or not the tables use the bundled one."""

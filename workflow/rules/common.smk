@@ -5,7 +5,7 @@ from itertools import product
 from pathlib import Path
 
 from upface import bundle
-from upface.pipeline import launch, products
+from upface.pipeline import launch, products, provenance
 from upface.pipeline.plan import LINEARISATION, MODEL, NOTEBOOKS, RUNS, SMILE_BASELINES, STATISTICS, TABLE3_NAMES
 from upface.settings import TRAINED_MODELS
 

@@ -22,14 +22,40 @@ for seed, faces, resolution in PLAN.starts:
             "{params.step} log={log}"
 
 
+def start(seed):
+    return [PLAN.start_of(seed) / LINEARISATION] if SETTINGS.training.recipe == "short" else []
+
+
+for seed in PLAN.seeds:
+
+    rule:
+        name:
+            f"train_together_seed{seed}"
+        input:
+            before(PLAN.together(seed) / provenance.FILE, *PREPARED, *start(seed)),
+        output:
+            PLAN.together(seed) / provenance.FILE,
+        log:
+            f"logs/train_together_seed{seed}.log",
+        threads: max(THREADS, CORES // len(PLAN.seeds))
+        resources:
+            gpu=TRAINING_GPUS,
+        params:
+            step=step(f"train_together seed={seed}"),
+        conda:
+            ENVIRONMENT
+        shell:
+            "{params.step} log={log}"
+
+
 for model, seed in product(TRAINED_MODELS, PLAN.seeds):
-    start = [PLAN.start_of(seed) / LINEARISATION] if SETTINGS.training.recipe == "short" else []
+    together = [PLAN.together(seed) / provenance.FILE] if SETTINGS.runtime.train_together else []
 
     rule:
         name:
             f"train_{model}_seed{seed}"
         input:
-            before(PLAN.model(model, seed) / MODEL, *PREPARED, *start),
+            before(PLAN.model(model, seed) / MODEL, *PREPARED, *start(seed), *together),
         output:
             PLAN.model(model, seed) / MODEL,
         log:

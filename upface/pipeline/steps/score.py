@@ -23,7 +23,7 @@ def run(plan: Plan, device: torch.device, protocol: Protocol, group: str, shard:
         faces[len(faces) * (index - 1) // count : len(faces) * index // count],
         edits=EDITS_PER_FACE[protocol],
         truncation=settings.faces.truncation,
-        batch=2 * settings.runtime.micro_batch if device.type == "cuda" else 1,
+        batch=settings.runtime.scoring_batch(device.type),
         keep_below=faces.start + KEPT_FACES,
     )
     output = plan.scores(protocol, group)

@@ -6,24 +6,36 @@ from dataclasses import replace
 import torch
 
 from upface.editing import storage, training
+from upface.editing.batches import Batches
 from upface.editing.linearisation import Linearisation
-from upface.fitting import DivergedError, forget_checkpoint, process
+from upface.editing.model import UpFace
+from upface.editing.start import balanced, starting_directions
+from upface.fitting import DivergedError, Turns, forget_checkpoint, in_turns, process
 from upface.pipeline.loading import load_meter, load_synthesis, trained_with
 from upface.pipeline.plan import LINEARISATION, MODEL, Plan, Run
 
 
-def run(plan: Plan, device: torch.device, model: str, seed: str) -> Run | None:
-    output, meter = plan.model(model, int(seed)), load_meter(plan, device)
-    settings = replace(plan.settings, loss=plan.settings.loss.ablated(model))
-    start = None
-    if settings.training.recipe == "short":
-        linearisation = Linearisation.load(plan.start_of(int(seed)) / LINEARISATION, device)
+def load_batches(plan: Plan, device: torch.device) -> Batches:
+    meter = load_meter(plan, device)
+    return training.batches_for(meter, load_synthesis(plan, meter), plan.settings)
+
+
+def prepare(plan: Plan, batches: Batches, name: str, seed: int, keep_checkpoint: bool = False) -> tuple[UpFace, Turns]:
+    meter, settings = batches.meter, replace(plan.settings, loss=plan.settings.loss.ablated(name))
+    model = training.new_model(meter, settings, seed)
+    if model.architecture.short:
+        linearisation = Linearisation.load(plan.start_of(seed) / LINEARISATION, meter.device)
         if settings.loss.balanced:
-            settings = replace(settings, loss=training.balanced(settings.loss, linearisation))
-        start = training.starting_directions(linearisation, meter.statistics.correlation, settings.loss)
-        del linearisation
+            settings = replace(settings, loss=balanced(settings.loss, linearisation))
+        model.start.copy_(starting_directions(linearisation, meter.statistics.correlation, settings.loss))
+    return model, training.train(model, batches, settings, seed, plan.model(name, seed).folder, keep_checkpoint)
+
+
+def run(plan: Plan, device: torch.device, model: str, seed: str) -> Run | None:
+    output, batches = plan.model(model, int(seed)), load_batches(plan, device)
+    trained, turns = prepare(plan, batches, model, int(seed))
     try:
-        trained = training.train(meter, load_synthesis(plan, meter), start, settings, int(seed), output.folder)
+        in_turns(turns)
     except DivergedError as error:
         if model == "upface":
             raise
@@ -32,6 +44,6 @@ def run(plan: Plan, device: torch.device, model: str, seed: str) -> Run | None:
         return output
     if process()[0]:
         return None
-    storage.save_model(trained, output / MODEL, trained_with(plan, meter))
+    storage.save_model(trained, output / MODEL, trained_with(plan, batches.meter))
     forget_checkpoint(output.folder)
     return output

@@ -1,0 +1,102 @@
+"""Rendering, training and scoring under preset `laptop`."""
+
+import sys
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from benchmarks import plain
+from benchmarks.timing import Repetition, Side, Trainee, timed
+from upface import Studio, features
+from upface.benchmark.scoring import draw_request, score_editors
+from upface.editing import training
+from upface.editing.editors import Editor, NoEdit, PaperEditor
+from upface.editing.linearisation import FACES_PER_PASS, linearise, principal_axes
+from upface.editing.meter import Meter
+from upface.editing.start import starting_directions
+from upface.networks import latents, mobile_weights, scorers
+from upface.networks.perceptual import Lpips
+from upface.networks.protocols import Synthesis
+from upface.settings import EDITS_PER_FACE, TRAINED_MODELS
+
+EDITS = EDITS_PER_FACE["stacked"]
+
+
+def render(side: Side) -> Repetition:
+    generator = Studio(device="cpu").meter.generator
+    code = latents.from_seeds(generator, [0])
+    if side.ours:
+        return lambda: timed(lambda: generator.render(code))
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # OpenVINO then falls back on a stub
+    import openvino
+
+    def with_precision(precision: str) -> Repetition:
+        options = {"INFERENCE_PRECISION_HINT": precision, "INFERENCE_NUM_THREADS": torch.get_num_threads()}
+        model = core.compile_model(mobile_weights.graph_path("SynthesisNetwork"), "CPU", options)
+        return lambda: timed(lambda: torch.from_numpy(model(code[:, 0].numpy(), share_outputs=True)[0]))
+
+    core = openvino.Core()
+    precisions = ["f32", "bf16"] if "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES") else ["f32"]
+    return min(map(with_precision, precisions), key=lambda repetition: min(repetition()[0] for _ in range(3)))
+
+
+def time_to_quality(side: Side) -> Repetition:
+    """Projected from one pass of the linearisation, its solution, and one step, at the recipe's own counts."""
+    studio = Studio(device=side.device.type, training={} if side.ours else {"draft": False, "edits_per_source": 1})
+    meter, settings, recipe = studio.meter, studio.settings, studio.settings.training
+    synthesis = studio.draft if side.ours else plain.PlainMobileStyleGAN(meter.generator)
+    slots, passes = latents.slots_up_to(meter.generator, recipe.edited_resolution), recipe.start_faces // FACES_PER_PASS
+    trainee = Trainee(training.batches_for(meter, synthesis, settings), settings)
+    values = meter.look(synthesis, latents.from_seeds(meter.generator, range(4))).values
+
+    def repetition() -> tuple[float, Tensor]:
+        axes_seconds = timed(lambda: principal_axes(meter.generator))[0]
+        seconds, part = timed(lambda: linearise(meter, synthesis, slots, FACES_PER_PASS, 0, 1.0))
+        whole = replace(
+            part, **{name: torch.cat([rows] * passes) for name, rows in vars(part).items() if "row" in name}
+        )
+        solving = timed(lambda: starting_directions(whole, meter.statistics.correlation, settings.loss))[0]
+        step = timed(lambda: list(trainee.step()))[0]
+        return axes_seconds + passes * (seconds - axes_seconds) + solving + recipe.steps * step, values
+
+    return repetition
+
+
+@torch.no_grad()
+def _score_one_edit(meter: Meter, synthesis: Synthesis, lpips: Lpips, editor: Editor, seed: int) -> Tensor:
+    """Shares nothing between editors, and renders the whole frame for every measurement."""
+
+    def frame(codes: Tensor) -> Tensor:
+        return synthesis.synthesize(codes)[0].clamp(-1, 1)
+
+    code = latents.from_seeds(meter.generator, [seed])
+    targets, mask = (part[None].to(meter.device) for part in draw_request(seed, EDITS))
+    source, edited = frame(code), frame(editor(code, targets, mask, lambda codes: meter.of_images(frame(codes))))
+    return torch.column_stack([meter.of_images(edited), (edited - source).abs().mean((1, 2, 3)), lpips(source, edited)])
+
+
+def evaluate(side: Side) -> Repetition:
+    """A batch of faces under the stacked protocol, for the paper's seven rows. Trained editors would cost the same."""
+    studio = Studio(device=side.device.type)
+    meter, lpips = studio.meter, scorers.lpips(studio.settings, side.device)
+    seeds = range(studio.settings.runtime.scoring_batch(side.device.type))
+    editors: dict[str, Editor] = {"no_edit": NoEdit()}
+    for seed, name in enumerate(TRAINED_MODELS):
+        model = training.new_model(meter, studio.settings, seed).eval()
+        model.start.copy_(0.02 * torch.randn(features.COUNT, *model.start.shape[1:]))
+        editors[name] = PaperEditor(model)
+    editors["upface_3x"] = PaperEditor(model, passes=3)
+
+    def ours() -> list[Tensor]:
+        scores = score_editors(meter, lpips, editors, seeds, edits=EDITS, truncation=1, batch=len(seeds), keep_below=0)
+        keys = "values", "pixel_error", "lpips"
+        return [torch.column_stack([scores[f"{name}/{key}"] for key in keys]) for name in editors]
+
+    def peer() -> list[Tensor]:
+        return [_score_one_edit(meter, synthesis, lpips, editor, seed) for editor in editors.values() for seed in seeds]
+
+    if not side.ours:
+        synthesis = plain.PlainMobileStyleGAN(meter.generator)
+        plain.with_stock_layers(lpips)
+    return lambda: timed(lambda: torch.cat((ours if side.ours else peer)()))

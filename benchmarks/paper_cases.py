@@ -1,0 +1,70 @@
+"""Training steps of preset `paper` on seeded weights. They need only the packages in gpu-requirements.txt."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from benchmarks import plain
+from benchmarks.timing import Repetition, Side, Trainee, timed
+from upface import bundle
+from upface.configuration import settings_from
+from upface.editing import training
+from upface.editing.meter import Meter
+from upface.networks.spiga import SpigaLandmarker
+from upface.networks.stylegan2 import load_stylegan2
+from upface.settings import TRAINED_MODELS
+from upface.statistics import FeatureStatistics, load_centred_points
+
+GENERATOR_FILE, SPIGA_FILE = "stylegan2.pt", "spiga.pt"
+
+
+def write_weights(folder: Path) -> None:
+    from tests.support.manifests import rebuild  # here, as importing it changes cuDNN's settings
+
+    weights, extras = rebuild("stylegan2_rosinality_1024")
+    torch.save({"g_ema": weights, **extras}, folder / GENERATOR_FILE)
+    load_stylegan2(folder / GENERATOR_FILE, folder)
+    torch.save(rebuild("spiga_wflw")[0], folder / SPIGA_FILE)
+
+
+def batch_on(device: torch.device) -> int:
+    """On a processor, sixteen samples would take minutes and show nothing more."""
+    return 16 if device.type == "cuda" else 1
+
+
+def _steps(side: Side, models: Sequence[str]) -> Repetition:
+    changes = {"training": {"batch": batch_on(side.device)}, "runtime": {"micro_batch": 4}}
+    settings = settings_from({"preset": "paper"}, changes)
+    generator = load_stylegan2(side.weights / GENERATOR_FILE, side.weights).to(side.device)
+    landmarker = SpigaLandmarker(side.weights / SPIGA_FILE).to(side.device)
+    meter = Meter(
+        generator, landmarker, FeatureStatistics.of(load_centred_points(bundle.FOLDER / bundle.FFHQ_LANDMARKS))
+    )
+    if side.ours:
+        batches = [training.batches_for(meter, generator, settings)] * len(models)
+    else:
+        plain.with_stock_layers(landmarker)
+        batches = [training.batches_for(meter, plain.PlainStyleGAN2(generator), settings) for _ in models]
+    trainees = [
+        Trainee(own, replace(settings, loss=settings.loss.ablated(name)))
+        for own, name in zip(batches, models, strict=True)
+    ]
+
+    def work() -> Tensor:
+        steps = [trainee.step() for trainee in trainees]
+        # Ours take turns, as under runtime.train_together. Being strict runs each to its end.
+        return torch.stack(list(chain(*(zip(*steps, strict=True) if side.ours else steps)))).sum(0)
+
+    return lambda: timed(work)
+
+
+def paper_step(side: Side) -> Repetition:
+    return _steps(side, ["upface"])
+
+
+def paper_ablations(side: Side) -> Repetition:
+    return _steps(side, TRAINED_MODELS)

@@ -1,0 +1,50 @@
+"""What the cases share. A case sets up our side or the peer's, and returns one repetition."""
+
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import torch
+from torch import Tensor
+
+from upface.editing import training
+from upface.editing.batches import Batches
+from upface.settings import Settings
+
+Result = TypeVar("Result")
+Repetition = Callable[[], tuple[float, Tensor]]  # seconds, and what both sides must agree on
+
+
+class Side(NamedTuple):
+    ours: bool
+    device: torch.device
+    weights: Path  # a folder of files rebuilt from the manifests
+
+
+def timed(work: Callable[[], Result]) -> tuple[float, Result]:
+    started = time.perf_counter()
+    result = work()
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+    return time.perf_counter() - started, result
+
+
+class Trainee:
+    """Trains at a rate of zero, so that the two sides' losses stay comparable."""
+
+    def __init__(self, batches: Batches, settings: Settings) -> None:
+        model = training.new_model(batches.meter, settings, seed=0)
+        self.losses = training.step_losses(model, batches, settings, seed=0)
+        self.optimizer = torch.optim.Adam(model.parameters(), 0, fused=True)
+        self.steps = 0
+
+    def step(self) -> Iterator[Tensor]:
+        """Yields the loss terms of each part of the next batch."""
+        self.optimizer.zero_grad()
+        for terms in self.losses(self.steps):
+            stacked = torch.stack(list(terms.values()))
+            stacked.sum().backward()
+            yield stacked.detach()
+        self.optimizer.step()
+        self.steps += 1
