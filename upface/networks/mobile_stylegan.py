@@ -160,8 +160,11 @@ class MobileStyleGAN(nn.Module):
 
     def _squares(self, x: Tensor, styles: list[Tensor]) -> Tensor:
         """[N, 12, H, W]: per colour, the 2 x 2 pixels that each point of the last block draws."""
-        weights = self.image_weight.flatten(1) * styles[-1][:, None]
-        return torch.baddbmm(self.image_bias[:, None], weights, x.flatten(2)).unflatten(2, x.shape[2:])
+        # Sixteen outputs fill the processor's vectors, and take less time than twelve.
+        weights = F.pad(self.image_weight.flatten(1) * styles[-1][:, None], (0, 0, 0, 4))[..., None, None]
+        bias = F.pad(self.image_bias, (0, 4))
+        squares = [convolve(face, weight, bias)[:, :12] for face, weight in zip(x.split(1), weights, strict=True)]
+        return squares[0] if len(x) == 1 else torch.cat(squares)
 
 
 def _as_pixels(bands: Tensor) -> Tensor:

@@ -11,6 +11,7 @@ for protocol, group in [(name, group) for name in TABLE3_NAMES for group in PLAN
         log:
             f"logs/score_{protocol}_{group}_{{shard}}.log",
         threads: THREADS
+        priority: int(group in PLAN.methods)  # beside the trainings, so that the long scorings start together
         resources:
             gpu=GPU,
         params:

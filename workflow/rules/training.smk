@@ -11,7 +11,8 @@ for seed, faces, resolution in PLAN.starts:
             PLAN.linearisation(seed, faces, resolution) / LINEARISATION,
         log:
             f"logs/linearise_seed{seed}_{faces}_{resolution}.log",
-        threads: max(THREADS, CORES // len(PLAN.seeds))
+        threads: max(THREADS, CORES // (len(PLAN.seeds) + 1))
+        priority: 2
         resources:
             gpu=GPU,
         params:
