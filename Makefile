@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DEVICE ?= cuda
 
-.PHONY: table3 all reference gpu test test-full lint
+.PHONY: table3 all reference gpu gpu-bare test test-full lint
 
 table3: .venv/installed
 	$(BIN)/snakemake --cores all results/table3.csv
@@ -17,10 +18,17 @@ reference: .venv/installed
 	cd results && cp -r *.csv *.md *.json figures provenance reference && rm reference/*_edits.csv
 	sed -E 's/data-file=("[^"]*") src="[^"]*"/src=\1/' results/report.html > results/reference/report.html
 
+define test_and_time
+	$(1) -c "from upface.devices import pick_device; pick_device('$(DEVICE)')"
+	$(1) -m pytest -m "slow or not slow" -k $(DEVICE) $(2)
+	$(1) -m benchmarks.speed results/speed_$(DEVICE:cuda=gpu).csv paper_step paper_ablations
+endef
+
 gpu: .venv/installed
-	$(BIN)/python -c "from upface.devices import pick_device; pick_device('cuda')"
-	$(BIN)/pytest -m "slow or not slow" -k cuda
-	$(BIN)/python -m benchmarks.speed results/speed_gpu.csv paper_step paper_ablations
+	$(call test_and_time,$(BIN)/python)
+
+gpu-bare: build/gpu/installed
+	$(call test_and_time,PYTHONPATH=build/gpu $(PYTHON),$(patsubst %,tests/networks/test_%.py,stylegan2 spiga_landmarker e4e_encoder))
 
 test: .venv/installed
 	$(BIN)/pytest
@@ -37,4 +45,9 @@ lint: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --constraint constraints.txt --editable ".[workflow,dev]"
+	touch $@
+
+build/gpu/installed: benchmarks/gpu-requirements.txt
+	$(PYTHON) -m pip install --upgrade --target $(@D) --requirement $<
+	$(PYTHON) -m pip install --upgrade --target $(@D) --no-deps --constraint constraints.txt spiga
 	touch $@

@@ -76,17 +76,22 @@ def _score_one_edit(meter: Meter, synthesis: Synthesis, lpips: Lpips, editor: Ed
     return torch.column_stack([meter.of_images(edited), (edited - source).abs().mean((1, 2, 3)), lpips(source, edited)])
 
 
+def paper_rows(studio: Studio) -> dict[str, Editor]:
+    """Untrained editors with random directions, which cost as much to score as trained ones."""
+    editors: dict[str, Editor] = {"no_edit": NoEdit()}
+    for seed, name in enumerate(TRAINED_MODELS):
+        model = training.new_model(studio.meter, studio.settings, seed).eval()
+        model.start.copy_(0.02 * torch.randn(features.COUNT, *model.start.shape[1:]))
+        editors[name] = PaperEditor(model)
+    return editors | {"upface_3x": PaperEditor(model, passes=3)}
+
+
 def evaluate(side: Side) -> Repetition:
-    """A batch of faces under the stacked protocol, for the paper's seven rows. Trained editors would cost the same."""
+    """A batch of faces under the stacked protocol, for the paper's seven rows."""
     studio = Studio(device=side.device.type)
     meter, lpips = studio.meter, scorers.lpips(studio.settings, side.device)
     seeds = range(studio.settings.runtime.scoring_batch(side.device.type))
-    editors: dict[str, Editor] = {"no_edit": NoEdit()}
-    for seed, name in enumerate(TRAINED_MODELS):
-        model = training.new_model(meter, studio.settings, seed).eval()
-        model.start.copy_(0.02 * torch.randn(features.COUNT, *model.start.shape[1:]))
-        editors[name] = PaperEditor(model)
-    editors["upface_3x"] = PaperEditor(model, passes=3)
+    editors = paper_rows(studio)
 
     def ours() -> list[Tensor]:
         scores = score_editors(meter, lpips, editors, seeds, edits=EDITS, truncation=1, batch=len(seeds), keep_below=0)

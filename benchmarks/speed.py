@@ -2,12 +2,9 @@
 
 import csv
 import importlib
-import multiprocessing
-import resource
 import statistics
 import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +12,7 @@ import torch
 from torch import Tensor
 
 from benchmarks import paper_cases
-from benchmarks.timing import Repetition, Side
+from benchmarks.timing import Repetition, Side, peak_gigabytes, worker
 from upface.configuration import settings_from
 from upface.devices import pick_device
 from upface.files import atomic
@@ -48,19 +45,13 @@ def _set_up(name: str, side: Side) -> None:
 
 def _repeat() -> tuple[float, list[float], float]:
     seconds, output = _repetition()
-    resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    peak = torch.cuda.max_memory_allocated() if torch.cuda.is_initialized() else resident
-    return seconds, output.flatten()[:: output.numel() // 10_000 + 1].tolist(), peak / 1e9
-
-
-def _worker() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    return seconds, output.flatten()[:: output.numel() // 10_000 + 1].tolist(), peak_gigabytes()
 
 
 def measure(name: str, device: torch.device, weights: Path) -> dict[str, Any]:
-    """Each side has a process, so that its peak memory is its own. They take turns, after one turn to warm up."""
+    """The two sides take turns, after one turn to warm up."""
     case = CASES[name]
-    with _worker() as ours, _worker() as peer:
+    with worker() as ours, worker() as peer:
         for pending in [side.submit(_set_up, name, Side(side is ours, device, weights)) for side in (ours, peer)]:
             pending.result()
         turns = [[side.submit(_repeat).result() for side in (ours, peer)] for _ in range(1 + case.repetitions)][1:]
@@ -78,7 +69,7 @@ def main(output: str, *names: str) -> None:
         sys.exit(f"Error: there is no case {unknown.pop()}. The cases are {', '.join(CASES)}.")
     device, rows = pick_device(), []
     with tempfile.TemporaryDirectory() as folder:
-        with _worker() as writer:  # or the workers would inherit its peak memory
+        with worker() as writer:  # or the workers would inherit its peak memory
             writer.submit(paper_cases.write_weights, Path(folder)).result()
         for name in names or CASES:
             place = torch.device("cpu") if name == "render" else device

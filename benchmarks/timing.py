@@ -1,7 +1,11 @@
 """What the cases share. A case sets up our side or the peer's, and returns one repetition."""
 
+import multiprocessing
+import resource
+import sys
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -28,6 +32,16 @@ def timed(work: Callable[[], Result]) -> tuple[float, Result]:
     if torch.cuda.is_initialized():
         torch.cuda.synchronize()
     return time.perf_counter() - started, result
+
+
+def worker() -> ProcessPoolExecutor:
+    """A fresh process, whose peak memory is its own."""
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
+def peak_gigabytes() -> float:
+    resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return (torch.cuda.max_memory_allocated() if torch.cuda.is_initialized() else resident) / 1e9
 
 
 class Trainee:

@@ -6,32 +6,39 @@ from torch.nn import functional as F
 
 from upface.networks.protocols import FRAME, Window
 
+BAND = 16  # rows of a large crop made at a time, since the filter's matrix is nearly all zeros
+
 
 def resize(images: Tensor, side: int) -> Tensor:
     return F.interpolate(images, (side, side), mode="bilinear", antialias=True)
 
 
-def _resampling_matrix(start: float, length: float, source: int, side: int, like: Tensor) -> Tensor:
-    step = length / side
-    centres = start + (torch.arange(side, device=like.device) + 0.5) * step
-    distances = (torch.arange(source, device=like.device) + 0.5 - centres[:, None]).abs()
+def _reached(start: float, step: float, count: int, source: int) -> slice:
+    """The pixels that `count` samples, `step` apart, read through the filter."""
+    first = min(max(int(start - max(step, 1)), 0), source - 1)
+    return slice(first, max(min(int(start + count * step + max(step, 1)) + 1, source), first + 1))
+
+
+def _resampled_rows(images: Tensor, start: float, step: float, count: int) -> Tensor:
+    rows = _reached(start, step, count, images.shape[2])
+    centres = start + (torch.arange(count, device=images.device) + 0.5) * step
+    distances = (torch.arange(rows.start, rows.stop, device=images.device) + 0.5 - centres[:, None]).abs()
     weights = (1 - distances / max(step, 1)).clamp(min=0)
-    return (weights / weights.sum(1, keepdim=True).clamp(min=1e-6)).to(like.dtype)
+    weights = (weights / weights.sum(1, keepdim=True).clamp(min=1e-6)).to(images.dtype)
+    return weights.expand(*images.shape[:2], -1, -1) @ images[:, :, rows]
 
 
-def crop_window(images: Tensor, window: Window, side: int) -> Tensor:
+def crop_window(images: Tensor, window: Window, side: int, clamped: bool = False) -> Tensor:
     """Antialiased crop, exact to a fraction of a pixel, so that thumbnails and full frames agree."""
     source = images.shape[-1]
-    scale = source / FRAME
-    length = window.side * scale
-    reach = max(length / side, 1)
-    matrices = []
-    for axis, start in ((2, window.top * scale), (3, window.left * scale)):
-        first = min(max(int(start - reach), 0), source - 1)
-        count = max(min(int(start + length + reach) + 1, source) - first, 1)
-        images = images.narrow(axis, first, count)
-        matrices.append(_resampling_matrix(start - first, length, count, side, images))
-    return matrices[0] @ (images @ matrices[1].T)
+    left, top, length = (value * source / FRAME for value in window)
+    step = length / side
+    rows, columns = (_reached(start, step, side, source) for start in (top, left))
+    images = images[:, :, rows, columns].clamp(-1, 1) if clamped else images[:, :, rows, columns]
+    band = BAND if images.is_cpu and step > 2 and not images.requires_grad else side
+    starts = {top - rows.start + row * step: min(band, side - row) for row in range(0, side, band)}
+    shrunk = torch.cat([_resampled_rows(images, start, step, count) for start, count in starts.items()], 2)
+    return _resampled_rows(shrunk.mT, left - columns.start, step, side).mT
 
 
 def to_bytes(images: Tensor) -> Tensor:

@@ -34,5 +34,5 @@ class BundledLandmarker(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         left, top, side = self.window
-        points = self.in_crops(crop_window(images.float().clamp(-1, 1), self.window, face_net.SIDE))
+        points = self.in_crops(crop_window(images.float(), self.window, face_net.SIDE, clamped=True))
         return points * side + points.new_tensor([left, top])

@@ -18,6 +18,7 @@ from upface.networks.hub import hub_file
 from upface.networks.protocols import frozen
 
 VGG_REPOSITORY, VGG_COMMIT = "timm/vgg16.tv_in1k", "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f"
+FINE_STAGES = 3
 
 
 class Lpips(nn.Module):
@@ -43,16 +44,30 @@ class Lpips(nn.Module):
 
     def embed(self, images: Tensor) -> list[Tensor]:
         """Five feature maps, [N, C, H, W], of unit length over C."""
-        maps = self.network.net(self.network.scaling_layer(resize(images.clamp(-1, 1), self.side)))
-        return [lpips.normalize_tensor(features) for features in maps]
+        stages, fine = list(self.network.net.children()), []
+        for part in images.split(1 if images.is_cpu else len(images)):  # large maps stay in the processor's cache
+            fine.append(
+                _through(stages[:FINE_STAGES], self.network.scaling_layer(resize(part.clamp(-1, 1), self.side)))
+            )
+        *maps, last = map(torch.cat, zip(*fine, strict=True))
+        return maps + _through(stages[FINE_STAGES:], last)[:-1]
 
     def distance(self, embedded_a: Sequence[Tensor], embedded_b: Sequence[Tensor]) -> Tensor:
         """[N]. A batch of one is compared with every member of the other."""
         layers = zip(self.network.lins, embedded_a, embedded_b, strict=True)
-        return torch.stack([weigh((a - b).square()).mean((1, 2, 3)) for weigh, a, b in layers]).sum(0)
+        return torch.stack([weigh((a - b).square_()).mean((1, 2, 3)) for weigh, a, b in layers]).sum(0)
 
     def forward(self, images_a: Tensor, images_b: Tensor) -> Tensor:
         return self.distance(self.embed(images_a), self.embed(images_b))
+
+
+def _through(stages: Sequence[nn.Module], x: Tensor) -> list[Tensor]:
+    """Each stage's normalised output, then the last one's as it is."""
+    maps = []
+    for stage in stages:
+        x = stage(x)
+        maps.append(lpips.normalize_tensor(x))
+    return [*maps, x]
 
 
 def _load_trunk(trunk: nn.Module, weights: Mapping[str, Tensor]) -> None:
