@@ -14,7 +14,7 @@ import skimage.data
 from PIL import Image
 
 import upface
-from benchmarks.cases import timed
+from benchmarks.timing import timed
 
 EDITS = {"mouth_width": -1.0, "eye_openness": 1.0, "jaw_width": 1.0, "nose_length": -1.0, "eyebrow_height": 1.0}
 
