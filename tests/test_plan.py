@@ -78,7 +78,7 @@ def test_an_ablation_ignores_the_weight_that_it_drops(before):
     [
         ("editing/loss.py", "1 - loss.cor", "1.1 - loss.cor", {"train", "score", "smile_sweep", "smile_score"}),
         ("editing/loss.py", '"""The paper', '# a comment\n\n"""Reworded: the paper', set()),
-        ("benchmark/scoring.py", ".abs()", ".square()", {"score"}),
+        ("benchmark/scoring.py", ".abs_()", ".square()", {"score"}),
         ("editing/precise.py", "CORRECTIONS = ", "CORRECTIONS = 1 + ", {"score", "smile_sweep", "smile_score"}),
         ("networks/mobile_stylegan.py", "0.2", "0.3", FROM_STATISTICS - {"statistics"}),
         ("features.py", "x59 - x55", "x58 - x56", FROM_STATISTICS),
