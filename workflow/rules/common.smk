@@ -57,6 +57,10 @@ def made(name):
     return products.PRODUCTS[name].sources(PLAN)
 
 
+def start_files(seed):
+    return [PLAN.start_of(seed) / LINEARISATION] if SETTINGS.training.recipe == "short" else []
+
+
 def editor_files(group):
     """What a group of rows loads."""
     files = [run / MODEL for run in PLAN.editors(group)["after"] if run.folder.parent.name.startswith("train")]

@@ -23,17 +23,13 @@ for seed, faces, resolution in PLAN.starts:
             "{params.step} log={log}"
 
 
-def start(seed):
-    return [PLAN.start_of(seed) / LINEARISATION] if SETTINGS.training.recipe == "short" else []
-
-
 for seed in PLAN.seeds:
 
     rule:
         name:
             f"train_together_seed{seed}"
         input:
-            before(PLAN.together(seed) / provenance.FILE, *PREPARED, *start(seed)),
+            before(PLAN.together(seed) / provenance.FILE, *PREPARED, *start_files(seed)),
         output:
             PLAN.together(seed) / provenance.FILE,
         log:
@@ -56,7 +52,7 @@ for model, seed in product(TRAINED_MODELS, PLAN.seeds):
         name:
             f"train_{model}_seed{seed}"
         input:
-            before(PLAN.model(model, seed) / MODEL, *PREPARED, *start(seed), *together),
+            before(PLAN.model(model, seed) / MODEL, *PREPARED, *start_files(seed), *together),
         output:
             PLAN.model(model, seed) / MODEL,
         log:
