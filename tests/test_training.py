@@ -86,7 +86,7 @@ def test_accumulation_gives_the_update_of_one_batch(tmp_path):
     torch.testing.assert_close(flat(parts), flat(whole), atol=2e-5, rtol=0)
 
 
-def test_trainings_in_turns_share_their_sources_and_end_as_they_would_alone(tmp_path, monkeypatch):
+def test_trainings_in_turns_share_their_sources_and_end_as_they_would_alone(tmp_path):
     recipe = {"recipe": "paper", "steps": 4, "batch": 6, "edits_per_source": 1, "learning_rate": 1e-3}
     settings, meter = settings_from({"training": recipe, "runtime": {"micro_batch": 2}}), toy_meter()
     synthesis = Mock(wraps=meter.generator)
@@ -169,9 +169,8 @@ def test_bfloat16_gives_nearly_the_float32_gradient(studio):
     def gradient(bfloat16):
         settings = settings_from({"training": {"batch": 1, "edited_resolution": 16, "bfloat16": bfloat16}})
         model = training.new_model(studio.meter, settings, 0)
-        (terms,) = training.step_losses(model, training.batches_for(studio.meter, studio.draft, settings), settings, 0)(
-            0
-        )
+        batches = training.batches_for(studio.meter, studio.draft, settings)
+        (terms,) = training.step_losses(model, batches, settings, 0)(0)
         return torch.autograd.grad(sum(terms.values()), model.output.bias)[0]
 
     assert 0.95 < torch.cosine_similarity(gradient(True), gradient(False), 0) < 0.99999
