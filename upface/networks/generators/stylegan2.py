@@ -57,19 +57,36 @@ class _Scaled(torch.autograd.Function):
         return gradient, (gradient * x).sum((2, 3)) / scales
 
 
+class _Upsampled(torch.autograd.Function):
+    """A transposed convolution and the blur after it. torch's own gradient would keep both inputs, and is slower."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, weight: Tensor, blur: Tensor) -> Tensor:
+        weight, blur = weight.transpose(0, 1), blur.expand(len(weight), 1, -1, -1)
+        context.save_for_backward(weight, blur)
+        return F.conv2d(F.conv_transpose2d(x, weight, stride=2), blur, padding=1, groups=len(blur))
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:  # type: ignore[override]
+        weight, blur = (saved.to(gradient) for saved in context.saved_tensors)
+        gradient = F.conv2d(gradient, blur, padding=2, groups=len(blur))  # the blur is symmetric
+        return F.conv2d(gradient, weight, stride=2), None, None
+
+
 class StyleLayer(_Modulated):
     """One face gets weights of its own. A batch has its activations scaled, and shares one ordinary convolution."""
 
     def __init__(self, width: int, inputs: int, outputs: int, index: int, clamp: float | None) -> None:
         super().__init__(width, inputs, outputs, 3, clamp)
         self.upsamples = index % 2 == 1
+        self.energy: Tensor  # [outputs, inputs]: each kernel's sum of squares, set once the weights are in
         self.noise_strength = nn.Parameter(torch.empty(()))
         self.noise = nn.Buffer(torch.empty(layer_side(index), layer_side(index)))
 
     def forward(self, x: Tensor, latent: Tensor, blur: Tensor) -> Tensor:
         style = self.affine(latent) + 1e-20  # [N, inputs]; never zero, as _Scaled divides by it
         with torch.autocast(x.device.type, enabled=False):
-            norm = F.linear(style.square(), self.weight.square().sum((2, 3))).add(1e-8).sqrt()  # [N, outputs]
+            norm = F.linear(style.square(), self.energy).add(1e-8).sqrt()  # [N, outputs]
         gain = GAIN / norm  # the activation's gain commutes with it
         if len(x) == 1:
             weight = self.weight * (gain.T * style).detach()[:, :, None, None]
@@ -84,10 +101,7 @@ class StyleLayer(_Modulated):
         return self.clamped(F.leaky_relu_(x, 0.2))
 
     def _convolved(self, x: Tensor, weight: Tensor, blur: Tensor) -> Tensor:
-        if not self.upsamples:
-            return convolve(x, weight)
-        x = F.conv_transpose2d(x, weight.transpose(0, 1), stride=2)
-        return F.conv2d(x, blur.expand(x.shape[1], 1, -1, -1), padding=1, groups=x.shape[1])
+        return _Upsampled.apply(x, weight, blur) if self.upsamples else convolve(x, weight)
 
 
 class ToRgb(_Modulated):
@@ -126,6 +140,8 @@ class StyleGAN2(nn.Module):
             self.to_rgb = nn.ModuleList(ToRgb(width, inputs, clamp) for inputs in channels[1::2])
         self.blur = nn.Buffer(blur_kernel(), persistent=False)
         adopt_weights(self, tensors)
+        for layer in self.layers:
+            layer.energy = nn.Buffer(layer.get_parameter("weight").square().sum((2, 3)), persistent=False)
 
     def map(self, noise: Tensor) -> Tensor:
         x = noise * noise.square().mean(1, keepdim=True).add(1e-8).rsqrt()
