@@ -31,7 +31,7 @@ def run(job: Job) -> None:
     write_text(job.output("training.csv"), log.to_csv(index=False, float_format="%.6g"))
     plots.save(
         plots.training(log),
-        f"Training, mean of {span} steps and {len(seeds)} seeds, {label}",
+        f"Training, mean over {span} steps and over seeds {list(seeds)}, {label}",
         job.output("training.png"),
     )
 
