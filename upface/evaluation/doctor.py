@@ -3,13 +3,16 @@
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from statistics import fmean
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from upface.config.settings import Settings
+from upface.devices import random_stream
 from upface.method import features, training
+from upface.method.batches import Batches
 from upface.method.meter import Meter
 from upface.method.statistics import FeatureStatistics
 from upface.networks import latents, parts
@@ -25,6 +28,7 @@ from upface.weights.assets import cache_folder
 SEEDS, TRUNCATION = range(3), 0.7
 MAX_LANDMARK_ERROR = 0.1  # of the distance between the outer eye corners; good nets differ by about half that
 MAX_ROUNDING_ERROR = 0.003  # about a pixel of the frame
+MIN_GRADIENT_COSINE = 0.9  # rounding then adds under a quarter to the gradient's square
 MAX_DECODER_ERROR = 0.05  # at 64 px, since the two files may hold different noise maps
 MOST_STEPS, MOST_SECONDS = 6, 15  # the first steps are slow, while kernels are chosen and memory is taken
 
@@ -48,8 +52,9 @@ def examine(settings: Settings, device: torch.device, with_encoder: bool = False
         yield from _faces_and_landmarks(meter, images)
         if with_encoder and settings.parts.inversion == "e4e" and bundle.assets_for(settings).has("e4e"):
             yield encoder_fits(settings, meter.generator)
-        if (quick := Ground(meter, settings).training).bfloat16 and settings.parts.landmarks == "spiga":
-            yield _bfloat16_is_close(quick.meter.landmarker(images), meter.landmarker(images))
+    if (rounded := Ground(meter, settings).training).bfloat16 and settings.parts.landmarks == "spiga":
+        in_float32 = replace(settings, training=replace(settings.training, bfloat16=False))
+        yield bfloat16_is_close(rounded, Ground(meter, in_float32).training, codes)
     yield _training_step(settings, meter)
 
 
@@ -58,10 +63,26 @@ def _eye_spans(points: Tensor, reference: Tensor) -> Tensor:
     return (points - reference).norm(dim=-1).mean(-1) / (reference[..., 72, :] - reference[..., 60, :]).norm(dim=-1)
 
 
-def _bfloat16_is_close(rounded: Tensor, exact: Tensor) -> Finding:
-    error = _eye_spans(rounded, exact).mean().item()
-    text = f"In bfloat16, as training runs it, the landmark net is {error:.2%} of the eye span from its float32 self."
-    close = error < MAX_ROUNDING_ERROR
+def _points_and_gradient(batches: Batches, code: Tensor) -> tuple[Tensor, Tensor]:
+    """The gradient is of a fixed random mix of the landmarks, with respect to the latent."""
+    code = code[None].clone().requires_grad_()
+    points = batches.meter.landmarker(batches.synthesis.synthesize(code)[0])
+    mix = torch.randn(points.shape, generator=random_stream("doctor")).to(points)
+    return points.detach(), torch.autograd.grad(points, code, mix)[0].flatten()
+
+
+def bfloat16_is_close(rounded: Batches, exact: Batches, codes: Tensor) -> Finding:
+    errors, cosines = [], []
+    for code in codes:
+        (points, gradient), (true_points, true_gradient) = (_points_and_gradient(way, code) for way in (rounded, exact))
+        errors.append(_eye_spans(points, true_points).item())
+        cosines.append(torch.cosine_similarity(gradient, true_gradient, 0).item())
+    error, cosine = fmean(errors), fmean(cosines)
+    text = (
+        f"In bfloat16, as training runs, the landmarks are {error:.2%} of the eye span from those in float32, "
+        f"and their gradients have a cosine of {cosine:.3f}."
+    )
+    close = error < MAX_ROUNDING_ERROR and cosine > MIN_GRADIENT_COSINE
     return Finding(close, text if close else f"{text} Set training.bfloat16 to false.")
 
 
