@@ -52,10 +52,15 @@ def examine(settings: Settings, device: torch.device, with_encoder: bool = False
         yield from _faces_and_landmarks(meter, images)
         if with_encoder and settings.parts.inversion == "e4e" and bundle.assets_for(settings).has("e4e"):
             yield encoder_fits(settings, meter.generator)
-    if (rounded := Ground(meter, settings).training).bfloat16 and settings.parts.landmarks == "spiga":
-        in_float32 = replace(settings, training=replace(settings.training, bfloat16=False))
-        yield bfloat16_is_close(rounded, Ground(meter, in_float32).training, codes)
-    yield _training_step(settings, meter)
+    size = min(settings.runtime.micro_batch, settings.training.batch)
+    try:
+        if (rounded := Ground(meter, settings).training).bfloat16 and settings.parts.landmarks == "spiga":
+            in_float32 = replace(settings, training=replace(settings.training, bfloat16=False))
+            yield bfloat16_is_close(rounded, Ground(meter, in_float32).training, codes)
+        yield _training_step(settings, meter, size)
+    except torch.OutOfMemoryError:
+        advice = "lower runtime.micro_batch" if size > 1 else "use a larger GPU"
+        yield Finding(False, f"The GPU runs out of memory with a micro-batch of {size}: {advice}.")
 
 
 def _eye_spans(points: Tensor, reference: Tensor) -> Tensor:
@@ -108,8 +113,9 @@ def encoder_fits(settings: Settings, generator: Generator) -> Finding:
     return Finding(error < MAX_DECODER_ERROR, f"e4e's decoder is the generator: their renders differ by {error:.4f}.")
 
 
-def _training_step(settings: Settings, meter: Meter) -> Finding:
-    size = min(settings.runtime.micro_batch, settings.training.batch)
+def _training_step(settings: Settings, meter: Meter, size: int) -> Finding:
+    if meter.device.type == "cuda":
+        torch.cuda.reset_peak_memory_stats()
     one_part = replace(settings, training=replace(settings.training, batch=size))
     model = training.new_model(meter, settings, seed=0)
     losses = training.step_losses(model, Ground(meter, settings).training, one_part, 0, training.Recipe())
@@ -117,13 +123,10 @@ def _training_step(settings: Settings, meter: Meter) -> Finding:
     times = []
     for step in range(MOST_STEPS):
         started = time.monotonic()
-        try:
-            (terms,) = losses(step)
-            loss = torch.stack(list(terms.values())).sum()
-            loss.backward()
-            optimizer.step()
-        except torch.OutOfMemoryError:
-            return Finding(False, f"{size} samples do not fit in the GPU's memory: lower runtime.micro_batch.")
+        (terms,) = losses(step)
+        loss = torch.stack(list(terms.values())).sum()
+        loss.backward()
+        optimizer.step()
         if not loss.isfinite():
             return Finding(False, "A training step gives a loss that is not finite.")
         times.append(time.monotonic() - started)
