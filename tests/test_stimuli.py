@@ -1,11 +1,15 @@
 """Stimulus sets, from the command line and from Python."""
 
+import os
+
 import pandas as pd
 import pytest
+import torch
 from PIL import Image
 
 from upface import UpfaceError
 from upface.api.face import Face
+from upface.api.workers import mapped
 
 COMMAND = "stimuli in --vary jaw_width=-1,1 --vary nose_width=0.5 --hold all -o set"
 
@@ -56,6 +60,34 @@ def test_a_second_run_makes_only_what_is_missing_or_changed(studio, photos, port
     portrait.rotate(3).save(photos / "=a.png")
     assert make() != rows
     assert len(saved) == 6
+
+
+def test_workers_make_the_same_set_and_either_way_resumes_the_other(studio, photos, portrait, tmp_path):
+    def make(name, workers):
+        return studio.stimuli(photos, {"nose_width": [-1, 1]}, tmp_path / name, relative=True, workers=workers)
+
+    def written(name):
+        return {path.name: path.stat().st_mtime_ns for path in (tmp_path / name).glob("*.png")}
+
+    Image.new("RGB", (300, 300)).save(photos / "blank.png")
+    portrait.rotate(3).save(photos / "tilted.png")
+    alone, shared = make("alone", 1), make("shared", 2)
+    assert list(shared.failed) == [photos / "blank.png"]
+    assert (shared.failed, len(shared.rows)) == (alone.failed, 4)
+    for one, other in zip(alone.rows, shared.rows, strict=True):
+        assert one | {"sha256": ""} == pytest.approx(other | {"sha256": ""}, abs=0.05)
+    before, threads = written("shared"), torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        assert make("shared", 1).rows == shared.rows
+    finally:
+        torch.set_num_threads(threads)
+    assert written("shared") == before
+
+
+def test_a_worker_that_dies_is_an_error_and_not_a_hang():
+    with pytest.raises(UpfaceError, match="--workers 1"), mapped(os._exit, [1, 1], 2, 1) as results:
+        list(results)
 
 
 @pytest.mark.parametrize("name", ["manifest.csv", "contact_sheet.jpg", "=a_nose_width+1.png"])

@@ -1,7 +1,7 @@
 """The Python interface: get a face from a seed or a photo, measure it, and keep it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -16,7 +16,8 @@ from upface.api.face import Face, Names
 from upface.api.made_with import require_generator
 from upface.api.measurement import Measurement, Units, by_name
 from upface.api.paths import user_path
-from upface.api.stimuli import Design, StimulusSet, make_stimuli
+from upface.api.stimuli import StimulusSet, make_stimuli
+from upface.api.stimulus import Design
 from upface.api.units import of_model, statistics_for
 from upface.config.configuration import settings_from, working_features
 from upface.devices import pick_device
@@ -76,6 +77,11 @@ class Studio:
         self._editor = editor
         self.statistics = statistics_for(self.settings, details)
         self.unresolved = bundle.unresolved_by(self.settings)
+        self._again = partial(Studio, preset, device, editor, **settings)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker process loads networks of its own."""
+        return self._again, ()
 
     def sample(self, seed: int, truncation: float = TRUNCATION) -> Face:
         """A generated face. A lower truncation gives a cleaner, more average one."""
@@ -157,11 +163,17 @@ class Studio:
         face: int | None = None,
         aligned: bool = False,
         force: bool = False,
+        workers: int | None = 1,
     ) -> StimulusSet:
-        """Fills a folder with each photo at every combination of the levels in `vary`. The same call resumes."""
+        """Fills a folder with each photo at every combination of the levels in `vary`. The same call resumes.
+
+        `workers` is a number of processes, or None to choose one. For more than 1, a script needs the usual
+        `if __name__ == "__main__":`.
+        """
         given = [photos] if isinstance(photos, str | Path) else photos
         paths = [path for item in given for path in images_in(user_path(item))]
-        return make_stimuli(self, paths, Design(vary, relative, hold, face, aligned), user_path(output), force)
+        design = Design(vary, relative, hold if isinstance(hold, str) else tuple(hold), face, aligned)
+        return make_stimuli(self, paths, design, user_path(output), force, workers)
 
     def store(self, face: Face, path: str | Path, force: bool = False) -> None:
         """Write a .upface file from which editing can go on. That of a photo holds the whole original."""

@@ -31,6 +31,9 @@ def stimuli(
     face: FaceNumber = None,
     aligned: Aligned = False,
     force: Force = False,
+    workers: Annotated[
+        int | None, Option(min=1, help="Processes. By default one for each core, up to 4, if the set is large.")
+    ] = None,
     editor: EditorName = "precise",
     preset: Preset = "laptop",
     device: Device = "auto",
@@ -40,7 +43,7 @@ def stimuli(
     from upface.api.studio import Studio
 
     made = Studio(preset, device, editor).stimuli(
-        images, levels, output, relative=relative, hold=held, face=face, aligned=aligned, force=force
+        images, levels, output, relative=relative, hold=held, face=face, aligned=aligned, force=force, workers=workers
     )
     missed = [row for row in made.rows if row["missed"]]
     for row in missed:
