@@ -16,12 +16,17 @@ all: .venv/installed
 
 # The published run, with any other benchmark's table that lies in results/.
 # To stay small it leaves out notebooks and per-edit scores, and its report links to the figures.
-reference: .venv/installed
+reference: .venv/installed results/literal.csv
+	$(BIN)/python -m benchmarks.bundled_scores results/bundled_scores.csv
 	$(BIN)/snakemake --cores all all results/isolation.csv results/speed.csv --config 'training={seeds: [0, 1, 2]}'
 	rm -rf results/reference
 	mkdir results/reference
 	cd results && cp -r *.csv *.md *.json figures provenance reference && rm reference/*_edits.csv
 	sed -E 's/data-file=("[^"]*") src="[^"]*"/src=\1/' results/report.html > results/reference/report.html
+
+results/literal.csv: | .venv/installed
+	$(BIN)/python -m benchmarks.literal_recipe build/literal.csv 1000 values+quiet torch
+	mkdir -p results && mv build/literal.csv $@
 
 define test_and_time
 	$(1) -c "from upface.devices import pick_device; pick_device('$(DEVICE)')"
