@@ -44,7 +44,8 @@ def make_stimuli(
     combinations = design.combinations()
     orders = [Order(photo, stem, levels) for photo, stem in _stems(photos).items() for levels in combinations]
     if workers is None:
-        cores = torch.get_num_threads() if studio.device.type == "cpu" else 1
+        light = studio.device.type == "cpu" and studio.editor_name == "precise"  # a generator is too much to copy
+        cores = torch.get_num_threads() if light else 1
         workers = max(min(cores, MOST_WORKERS, len(orders) // PICTURES_PER_WORKER), 1)
     if workers < 1:
         raise UpfaceError(f"The number of workers must be 1 or more, not {workers}.")
